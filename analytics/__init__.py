@@ -1,0 +1,1 @@
+"""Numbers only: normalise, select genes, classify, evaluate."""

@@ -1,0 +1,1 @@
+"""The service: reading files, the record, the knowledge base, REST, pages and the command line."""

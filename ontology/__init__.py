@@ -1,0 +1,1 @@
+"""The CNS and BGO schemas, results as triples, the graph store, named queries and exports."""
