@@ -1,0 +1,1 @@
+"""Users' files, as they come, to matrices and sample attributes."""
