@@ -1,0 +1,1 @@
+"""Which gene a feature measures, and what is known about it."""

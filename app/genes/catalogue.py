@@ -1,0 +1,90 @@
+"""The human genes, by any of their names. Genes are identified by Entrez id throughout."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+
+from app.data.tables import Columns, read_table
+from app.genes.functions import Functions
+from app.genes.identifiers import Identifiers, is_control, symbol_key
+from ontology.facts import Feature, GeneInfo, TermInfo
+
+__all__ = ["Catalogue", "is_control", "load_catalogue"]
+
+
+class Catalogue:
+    is_control = staticmethod(is_control)
+
+    def __init__(self) -> None:
+        self._names = read_table("gene-names")
+        self._identifiers = Identifiers(self._names)
+        self._rows = self._identifiers.rows
+        self.functions = Functions()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return load_catalogue, ()  # another process has the same files
+
+    def resolve(self, features: Sequence[str]) -> list[str | None]:
+        """The gene of each feature of one platform. Row numbers and clone ids do not pass as Entrez ids."""
+        return self._identifiers.resolve(features)
+
+    def features(self, names: Sequence[str]) -> tuple[Feature, ...]:
+        """The features of one platform, each with its gene and symbol where they are known."""
+        genes = zip(names, self.resolve(names), strict=True)
+        return tuple(Feature(name, gene, self.symbol(gene) if gene else None) for name, gene in genes)
+
+    def find(self, text: str) -> str | None:
+        """The gene with this symbol, alias, probe, accession, Entrez id or Ensembl id."""
+        return self._identifiers.find(text)
+
+    def is_gene(self, text: str) -> bool:
+        """Whether the text names a gene beyond doubt, which a bare number does not."""
+        return self._identifiers.named(symbol_key(text)) is not None
+
+    def symbol(self, entrez: str) -> str:
+        return self._names["symbol"][self._rows[entrez]]
+
+    def search(self, text: str, limit: int = 20) -> list[str]:
+        """The exact match, genes that share the alias, symbols that start so, then matches in full names."""
+        return list(dict.fromkeys(self._matches(text.strip())))[:limit] if text.strip() else []
+
+    def gene(self, entrez: str, /) -> GeneInfo:
+        row = self._rows[entrez]
+        cells = {name: column[row] for name, column in (self._names | self._details).items()}
+        return GeneInfo(
+            entrez=entrez,
+            symbol=cells["symbol"],
+            name=cells["name"],
+            aliases=tuple(sorted(f"{cells['aliases']} {cells['shared_aliases']}".split())),
+            hgnc=f"HGNC:{cells['hgnc']}" if cells["hgnc"] else None,
+            ensembl=tuple(cells["ensembl"].split()),
+            terms=(*self.functions.evidence(entrez), *self.functions.pathways_of(entrez)),
+            products=tuple(cells["uniprot"].split()),
+            location=cells["location"] or None,
+        )
+
+    def term(self, id: str, /) -> TermInfo:
+        return self.functions.term(id)
+
+    def _matches(self, text: str) -> Iterator[str]:
+        if exact := self.find(text):
+            yield exact
+        genes, upper = self._names["entrez"], text.upper()
+        for gene, aliases in zip(genes, self._details["shared_aliases"], strict=True):
+            if aliases and upper in aliases.upper().split():
+                yield gene
+        symbols = zip(self._names["symbol"], genes, strict=True)
+        starting = (
+            (len(symbol), symbol, gene) for symbol, gene in symbols if symbol.upper().startswith(upper)
+        )
+        yield from (gene for *_, gene in sorted(starting))
+        names = zip(self._details["name"], genes, strict=True)
+        yield from (gene for name, gene in names if upper in name.upper())
+
+    @cached_property
+    def _details(self) -> Columns:
+        return read_table("gene-details")
+
+
+@cache
+def load_catalogue() -> Catalogue:
+    return Catalogue()

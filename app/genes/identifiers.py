@@ -1,0 +1,134 @@
+"""From the name of a feature, as platforms and programs spell it, to an Entrez id."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from app.data.tables import Columns, read_table
+
+ACCESSION = re.compile(r"[A-Z]\d{5}|[A-Z]{2}\d{6}|N[MR]_\d{6,9}")
+
+_CONTROL = re.compile(r"(?i)AFFX[-._]|hum_alu_at$|ERCC[-._]\d{5}$")
+# These patterns read a symbol key: upper case, with dots for hyphens.
+_ENSEMBL = re.compile(r"ENSG\d{11}(?!\d)")
+# A versioned GenBank accession (AC004556.1) is how Ensembl names an unnamed gene on that clone.
+_BY_ACCESSION = re.compile(rf"({ACCESSION.pattern})(?:_\w+|(?<=N[MR]_\d{{6}})\.\d+|(?<=N[MR]_\d{{9}})\.\d+)?")
+_STATED_ENTREZ = re.compile(r"(?:LOC|(?:ENTREZ|NCBI)(?:GENE)?[:_]|GENE_?ID[:_.])(\d+)")
+_SEVERAL_IDS = re.compile(r"\s*[|()]\s*")
+_NUMBER = re.compile(r"(\d+)(?:\.0|_AT)?|\d+_[A-Z]_AT")  # the last is an Affymetrix probe: never an id
+_R_NUMBER = re.compile(r"X[1-9]\d*(?:_[a-z]_at|_at)?")
+_PLACEHOLDER = re.compile(r"[A-Z]\d{1,4}")
+
+# Four in five small numbers are some gene's id, while even old lists of real ids keep over nine in ten.
+_REAL_ID_SHARE = 0.88
+# With fewer names known, the features are not human genes, and a stray alias or `F2` is a coincidence.
+_GENE_NAME_SHARE = 0.25
+
+
+def is_control(feature: str) -> bool:
+    """Whether the feature measures the assay and not the tissue."""
+    return _CONTROL.match(feature) is not None
+
+
+def symbol_key(name: str) -> str:
+    """One spelling for every case, and for R's `HLA.A`."""
+    return name.strip().upper().replace("-", ".")
+
+
+def is_early_accession(accession: str) -> bool:
+    """Those that the Hu6800 chip could use. They have a table of their own, which is quick to load."""
+    return len(accession) == 6 or accession[:4] in {"AB00", "AC00", "AD00", "AF00", "AF01", "AJ00"}
+
+
+class Identifiers:
+    """Look-ups over the table of gene names. Each index is built when it is first needed."""
+
+    def __init__(self, names: Columns) -> None:
+        self._names = names
+        self.rows = {entrez: row for row, entrez in enumerate(names["entrez"])}
+
+    def resolve(self, features: Sequence[str]) -> list[str | None]:
+        """The gene of each feature. Weak evidence counts only where the platform as a whole bears it out."""
+        if 2 * sum(name[:1] == "X" and bool(_R_NUMBER.fullmatch(name)) for name in features) > len(features):
+            features = self._without_r_prefix(features)
+        keys = [symbol_key(name) for name in features]
+        official = self._official
+        genes = [official.get(key) or self._by_other_name(key) for key in keys]
+
+        unknown = (index for index, gene in enumerate(genes) if gene is None)
+        numbers = {index: match[1] for index in unknown if (match := _NUMBER.fullmatch(keys[index]))}
+        if self._are_entrez_ids(list(numbers.values())):
+            for index, number in numbers.items():
+                genes[index] = number if number in self.rows else None
+
+        if len(genes) - genes.count(None) < _GENE_NAME_SHARE * len(genes):
+            for index, key in enumerate(keys):
+                if genes[index] and (key in self._aliases or _PLACEHOLDER.fullmatch(key)):
+                    genes[index] = None
+        return genes
+
+    def find(self, text: str) -> str | None:
+        """The gene that someone means by this one name. Here a number is an Entrez id."""
+        key = symbol_key(text)
+        if number := _NUMBER.fullmatch(key):
+            return number[1] if number[1] in self.rows else None
+        return self.named(key)
+
+    def named(self, key: str) -> str | None:
+        return self._official.get(key) or self._by_other_name(key)
+
+    def _by_other_name(self, key: str) -> str | None:
+        if match := _ENSEMBL.match(key):
+            return self._ensembl.get(match[0])
+        if gene := self._aliases.get(key):
+            return gene
+        if match := _BY_ACCESSION.fullmatch(key):
+            return (self._early if is_early_accession(match[1]) else self._later).get(match[1])
+        if (match := _STATED_ENTREZ.fullmatch(key)) and match[1] in self.rows:
+            return match[1]
+        if "|" in key or "(" in key:  # INSM1|3642 or INSM1 (3642); an id outlives a symbol
+            parts = sorted(_SEVERAL_IDS.split(key), key=lambda part: not part.removeprefix("ENSG").isdigit())
+            return next(filter(None, map(self.find, parts)), None)
+        return None
+
+    def _are_entrez_ids(self, numbers: list[str | None]) -> bool:
+        known = [int(number) for number in numbers if number and number in self.rows]
+        if not known or len(known) < _REAL_ID_SHARE * len(numbers):
+            return False
+        counts_rows = len(known) > 1 and min(known) == 1 and max(known) <= len(numbers)
+        return not counts_rows
+
+    @staticmethod
+    def _without_r_prefix(features: Sequence[str]) -> list[str]:
+        """R puts an X before a number, after which X54321 would pass for an accession."""
+        if all(len(name.partition("_")[0]) == 6 for name in features):
+            return list(features)
+        return [name[1:] if _R_NUMBER.fullmatch(name) else name for name in features]
+
+    @cached_property
+    def _official(self) -> dict[str, str]:
+        rows = zip(self._keys("symbol"), self._names["entrez"], self._names["outranked"], strict=True)
+        return {key: gene for key, gene, outranked in rows if not outranked}
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        return self._index("aliases")
+
+    @cached_property
+    def _ensembl(self) -> dict[str, str]:
+        return self._index("ensembl")
+
+    @cached_property
+    def _early(self) -> dict[str, str]:
+        return dict(zip(*read_table("accessions-early").values(), strict=True))
+
+    @cached_property
+    def _later(self) -> dict[str, str]:
+        return dict(zip(*read_table("accessions-later").values(), strict=True))
+
+    def _keys(self, column: str) -> list[str]:
+        return symbol_key("\t".join(["^", *self._names[column], "$"])).split("\t")[1:-1]
+
+    def _index(self, column: str) -> dict[str, str]:
+        cells = zip(self._keys(column), self._names["entrez"], strict=True)
+        return {key: gene for cell, gene in cells for key in cell.split()}
