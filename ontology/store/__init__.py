@@ -1,0 +1,1 @@
+"""The graph in memory, the workers that answer users' SPARQL, and publishing to another store."""
