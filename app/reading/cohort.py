@@ -1,37 +1,118 @@
-"""Read an expression file with its sample table."""
+"""Read an expression file with the table, or the CLS file, that labels its samples."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from app.errors import BadInput
-from app.reading.expression import Expression, read_expression, read_table
-from app.reading.limits import Limits
+from app.reading.expression import Expression, read_expression
+from app.reading.formats.cls import is_cls, read_cls
+from app.reading.labels import attribute_cells, class_cells
+from app.reading.limits import DEFAULT_LIMITS, Limits
+from app.reading.sample_table import describe, possible_names, read_rows
+from app.reading.sources.opening import named
+from app.reading.sources.sheet import Row
+from app.reading.words import folded, key, listed, quoted, repeated, tidy
+
+_PATIENT = re.compile(r"(?:patient|subject|donor|participant)(?:id|identifier)?")
 
 
 @dataclass(frozen=True)
 class CohortFiles:
+    """`labels` and `patient` are keys of the samples' attributes, spelt as the table spells them."""
+
     expression: Expression
     labels: tuple[str, ...]
     patient: str | None
 
 
 def read_cohort(
-    expression_path: Path,
-    samples_path: Path | None,
+    expression_path: Path | str,
+    samples_path: Path | str | None,
     *,
     labels: Sequence[str],
     patient: str | None = None,
     names: tuple[str | None, str | None] = (None, None),
-    limits: Limits = Limits(),  # noqa: B008
+    limits: Limits = DEFAULT_LIMITS,
     is_gene: Callable[[str], bool] | None = None,
 ) -> CohortFiles:
-    expression = read_expression(expression_path, name=names[0], limits=limits, is_gene=is_gene)
-    if samples_path is None:
-        raise BadInput("a sample table is needed")
-    table = read_table(Path(samples_path), dtype=str)
-    for label in labels:
-        if label not in table.columns:
-            raise BadInput(f"the sample table has no column {label!r}")
-    attributes = {sample: table.loc[sample].dropna().to_dict() for sample in expression.samples}
-    return CohortFiles(replace(expression, attributes=attributes), tuple(labels), patient)
+    """Without a table, the labels come from the expression file's own attributes. `names` are the user's."""
+    table_name = (
+        names[1] or Path(samples_path).name if samples_path else names[0] or Path(expression_path).name
+    )
+    with named(table_name):
+        rows = read_rows(Path(samples_path), labels, limits) if samples_path else []
+    expression = read_expression(
+        expression_path,
+        name=names[0],
+        limits=limits,
+        known_samples=() if is_cls(rows) else possible_names(rows),
+        is_gene=is_gene,
+        attribute_columns=() if rows else [*labels, patient or ""],
+    )
+    notes = list(expression.notes)
+    with named(table_name):
+        columns = _columns(expression, rows, labels, notes)
+        labels = tuple(dict.fromkeys(_find(label, columns) for label in labels))
+        for label in labels:
+            columns[label] = class_cells(label, columns[label], notes)
+            if not any(columns[label]):
+                raise BadInput(
+                    f"the column {quoted(label)} labels none of the samples; fill it in or name another"
+                )
+        patient = _find(patient, columns) if patient else _patient_column(columns, notes)
+    if patient:
+        columns[patient] = class_cells(patient, columns[patient], notes)
+    attributes = {
+        sample: {name: cells[row] for name, cells in columns.items() if cells[row]}
+        for row, sample in enumerate(expression.samples)
+    }
+    return CohortFiles(replace(expression, attributes=attributes, notes=tuple(notes)), labels, patient)
+
+
+def _columns(
+    expression: Expression, rows: list[Row], labels: Sequence[str], notes: list[str]
+) -> dict[str, Row]:
+    """The expression file's own attributes, and over them the table's."""
+    own = [expression.attributes[sample] for sample in expression.samples]
+    columns = {
+        name: [cells.get(name, "") for cells in own]
+        for name in dict.fromkeys(n for cells in own for n in cells)
+    }
+    table: dict[str, Row] = {}
+    if is_cls(rows):
+        classes, note = read_cls(rows, expression.samples)
+        notes.append(note)
+        table = {tidy(labels[0]) if labels else "class": classes}
+    elif rows:
+        table = describe(rows, expression.samples, labels, notes)
+    replaced = set(map(key, table))
+    columns = {name: cells for name, cells in columns.items() if key(name) not in replaced} | table
+    return {name: attribute_cells(cells) for name, cells in columns.items()}
+
+
+def _find(wanted: str, columns: Collection[str]) -> str:
+    spellings: tuple[Callable[[str], str], ...] = (str, folded, key)
+    for spelling in spellings:
+        matches = [name for name in columns if spelling(name) == spelling(tidy(wanted))]
+        if len(matches) == 1:
+            return matches[0]
+    if not columns:
+        raise BadInput(
+            f"it says nothing about its samples; give a sample table with the column {quoted(wanted)}"
+        )
+    raise BadInput(f"it has no column {quoted(wanted)}; its columns are {listed(columns, 30)}")
+
+
+def _patient_column(columns: dict[str, Row], notes: list[str]) -> str | None:
+    """Found unasked, as a patient's samples in different folds would flatter the evaluation."""
+    for name, cells in columns.items():
+        if (
+            _PATIENT.fullmatch(key(name))
+            and repeated(filter(None, cells))
+            and len(set(cells)) >= max(3, len(cells) / 10)
+        ):
+            notes.append(f"Samples with the same {quoted(name)} are kept together in evaluation.")
+            return name
+    return None

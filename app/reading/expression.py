@@ -1,56 +1,111 @@
-"""Read an expression file."""
+"""Read an expression file of any format, recognised by its content."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import DTypeLike, NDArray
+import pyarrow as pa
+from numpy.typing import DTypeLike
 
 from app.errors import BadInput
-from app.reading.limits import Limits
+from app.reading.assembly import assemble
+from app.reading.columns import gene_names
+from app.reading.formats.arff import is_arff, read_arff
+from app.reading.formats.cls import is_cls
+from app.reading.formats.gct import is_gct, read_gct
+from app.reading.formats.geo import is_series_matrix, read_series_matrix
+from app.reading.formats.matrix import read_matrix
+from app.reading.formats.res import is_res, read_res
+from app.reading.header import take_header
+from app.reading.limits import DEFAULT_LIMITS, Limits
+from app.reading.request import Expression, Request
+from app.reading.sources.delimited import delimited_sheet
+from app.reading.sources.opening import Source, named, open_source
+from app.reading.sources.sheet import Sheet
+from app.reading.sources.text import Text
+from app.reading.table import SheetTable
+from app.reading.words import key, quoted, sample_key, tidy
 
+__all__ = ["Expression", "expression_from_mapping", "read_expression"]
 
-@dataclass(frozen=True)
-class Expression:
-    samples: tuple[str, ...]
-    features: tuple[str, ...]
-    values: NDArray[np.floating[Any]]
-    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
-    format: str = "table"
-    notes: tuple[str, ...] = ()
-
-
-def read_table(path: Path, **options: Any) -> pd.DataFrame:
-    compression = "gzip" if path.read_bytes()[:2] == b"\x1f\x8b" else None
-    first = pd.read_csv(path, sep="\0", nrows=1, header=None, compression=compression).iloc[0, 0]
-    is_gct = first.startswith("#1.2")
-    separator = "," if "," in first and "\t" not in first else "\t"
-    table = pd.read_csv(
-        path, sep=separator, skiprows=2 * is_gct, index_col=0, compression=compression, **options
-    )
-    return table.iloc[:, 1:] if is_gct else table
+_EXTENSIONS = re.compile(
+    r"(?:[._]?ReadsPerGene\.out|\.genes\.results|\.(?:gz|bz2|xz|csv|tsv|txt|tab|xlsx|parquet|arff|sf|counts))+$",
+    re.I,
+)
 
 
 def read_expression(
-    path: Path,
+    path: Path | str,
     *,
     name: str | None = None,
-    limits: Limits = Limits(),  # noqa: B008
+    limits: Limits = DEFAULT_LIMITS,
     dtype: DTypeLike = np.float32,
     known_samples: Collection[str] = (),
     is_gene: Callable[[str], bool] | None = None,
+    attribute_columns: Collection[str] = (),
 ) -> Expression:
-    try:
-        table = read_table(Path(path)).astype(float)
-    except ValueError as error:
-        raise BadInput(f"{name or path} is not a table of numbers") from error
-    limits.check_cells(table.size)
-    table = table.groupby(table.index.astype(str), sort=False).max()
-    return Expression(tuple(table.columns), tuple(table.index), table.to_numpy(dtype, copy=True).T)
+    """The file's matrix, or `BadInput` or `TooLarge`.
+
+    `name` is the user's name for the file, for messages and for a sample that has no other. `known_samples`
+    and `is_gene` tell samples from genes; `attribute_columns` are never read as genes.
+    """
+    name = name or Path(path).name
+    request = Request(
+        stem=_EXTENSIONS.sub("", tidy(re.split(r"[/\\]", name)[-1])) or "sample",
+        limits=limits,
+        dtype=dtype,
+        known_samples=frozenset(map(sample_key, known_samples)) - {""},
+        attribute_columns=frozenset(map(key, attribute_columns)) - {""},
+        is_gene=is_gene,
+    )
+    # A value too large for the dtype becomes infinite, and is then refused by name.
+    with named(name), open_source(Path(path), limits) as source, np.errstate(over="ignore", invalid="ignore"):
+        return _read(source, request)
 
 
 def expression_from_mapping(name: str, values: Mapping[str, float | None]) -> Expression:
-    return Expression((name,), tuple(values), np.array([list(values.values())], dtype=float), format="JSON")
+    """One sample, given as its features' values, under the same rules as a file."""
+    request = Request(tidy(name), dtype=np.float64)
+    with named(request.stem or "the sample"):
+        if not values:
+            raise BadInput("it has no values; give each gene's expression")
+        try:
+            genes = pa.array(list(values), pa.string())
+            row = np.array([list(values.values())], np.float64)
+        except (OverflowError, TypeError, ValueError):
+            raise BadInput("its genes must be valid text, and their values numbers") from None
+        return assemble("JSON", [request.stem], gene_names(["gene"], {0: genes}, request), row, request)
+
+
+def _read(source: Source, request: Request) -> Expression:
+    if isinstance(source, Text):
+        if is_arff(source):
+            return read_arff(source, request)
+        return _read_sheet(delimited_sheet(source, request.limits), request)
+    if not isinstance(source, list):
+        return read_matrix(source, request)
+    if not source:
+        raise BadInput("the workbook is empty")
+    if len(source) > 1:
+        request.notes.append(f"Of {len(source)} sheets, the largest was read: {quoted(source[0].title)}.")
+    return _read_sheet(source[0], request)
+
+
+def _read_sheet(sheet: Sheet, request: Request) -> Expression:
+    while sheet.first()[0].startswith("```"):
+        sheet.take()
+    if not any(sheet.first()):
+        raise BadInput("it is empty")
+    if is_gct(sheet):
+        return read_gct(sheet, request)
+    if is_series_matrix(sheet):
+        return read_series_matrix(sheet, request)
+    if is_res(sheet):
+        return read_res(sheet, request)
+    if is_cls(sheet.head()):
+        raise BadInput(
+            "it is a CLS file, which holds class labels and no expression; give it as the sample table"
+        )
+    header, described = take_header(sheet, request)
+    return read_matrix(SheetTable(sheet, header), request, described)

@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 from app.errors import TooLarge
 
+# Names cost far more memory than numbers do, so a long, thin file is bounded apart from its cells.
+MAX_ROWS_OR_COLUMNS = 2_000_000
+MAX_TEXT_BYTES = 256 * 2**20
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -19,9 +23,21 @@ class Limits:
                 "split it, or raise the limit on unpacked size"
             )
 
-    def check_cells(self, cells: int) -> None:
-        if cells > self.cells:
+    def check_shape(self, rows: int, columns: int) -> None:
+        if rows * columns > self.cells:
             raise TooLarge(
                 f"it has more than the limit of {self.cells:,} cells; "
                 "split it, or raise the limit on matrix cells"
             )
+        if max(rows, columns) > MAX_ROWS_OR_COLUMNS:
+            raise TooLarge(f"it has more than the limit of {MAX_ROWS_OR_COLUMNS:,} rows or columns; split it")
+
+    def check_text(self, size: int) -> None:
+        if size > MAX_TEXT_BYTES:
+            raise TooLarge(
+                f"its names and annotations pass the limit of {MAX_TEXT_BYTES:,} bytes; "
+                "remove the columns that are not needed"
+            )
+
+
+DEFAULT_LIMITS = Limits()

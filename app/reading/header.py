@@ -1,0 +1,117 @@
+"""Find a plain table's header among titles, export details and rows that describe the samples."""
+
+from collections import Counter
+
+from app.errors import BadInput
+from app.reading import headings
+from app.reading.numbers import holds_numbers, is_number, is_word
+from app.reading.request import Request
+from app.reading.sources.sheet import Row, Sheet, extent, padded
+from app.reading.words import listed, sample_key, spread
+
+_LONGEST_PREAMBLE = 20
+
+
+def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:
+    """Reads up to the values. Gives the header, blank if there is none, and the rows under it."""
+    while len(head := sheet.head()) > _LONGEST_PREAMBLE and all(map(_is_remark, head[:2])):
+        sheet.take()
+    body = _body(head)
+    width = Counter(map(extent, body)).most_common(1)[0][0]
+    lower = [padded(row, width) for row in body]
+    judged = spread(range(width), 200)
+    numeric = [
+        c
+        for c in judged
+        if any(is_number(row[c]) for row in lower) and holds_numbers([row[c] for row in lower])
+    ]
+    if not numeric:
+        raise BadInput(
+            "it has no column of numbers; give gene names with their values, "
+            "separated by tabs, commas or semicolons"
+        )
+    numeric = [column for column in numeric if column] or numeric
+    rows = [_aligned(row, width) for row in head[:_LONGEST_PREAMBLE]]
+    position = _header_position(rows, numeric, lower, request)
+    if position is None:
+        while _is_remark(sheet.first()) and any(sheet.first()):
+            sheet.take()
+        return [""] * max(map(extent, body)), []
+    for _ in range(position + 1):
+        sheet.take()
+    header = rows[position][: max(extent(rows[position]), width)]
+    described = []
+    while _describes_samples(padded(sheet.first(), len(header)), header, numeric, request):
+        described.append(padded(sheet.take(), len(header)))
+    if described:
+        request.notes.append(
+            f"Rows under the header were not read as values: {listed(r[0] or r[-1] for r in described)}."
+        )
+    return [header[0].lstrip("# ") or header[0], *header[1:]], described
+
+
+def _is_remark(row: Row) -> bool:
+    return row[0].startswith("#") or (extent(row) == 1 and not is_number(row[0]))
+
+
+def _body(head: list[Row]) -> list[Row]:
+    """The lower half of the first rows, where values are most surely found."""
+    rows = [row for row in head if not _is_remark(row)] or head
+    return rows[len(rows) // 2 :]
+
+
+def _aligned(row: Row, width: int) -> Row:
+    """R leaves out the header's first cell, the one above the row names."""
+    if width == 2:
+        short = len(row) == 1 and " " not in row[0] and not row[0].startswith(("#", "`"))
+    else:
+        short = extent(row) == width - 1 and (len(row) == width - 1 or all(map(is_word, row[: width - 1])))
+    if short and row[0] and not headings.names_genes(row[0]):
+        row = ["", *row]
+    return padded(row, max(width, len(row)))
+
+
+def _header_position(rows: list[Row], numeric: list[int], body: list[Row], request: Request) -> int | None:
+    """The row that gives the columns of numbers the most names, and best names its own first column."""
+    candidates = []
+    below_values = False
+    for position, row in enumerate(rows):
+        cells = [row[column] for column in numeric]
+        corner = 3 if headings.names_genes(row[0]) else 2 if headings.names_rows(row[0]) else int(not row[0])
+        worded = 2 * sum(map(is_word, cells)) > len(cells)
+        if below_values:
+            is_candidate = corner > 1 or (corner == 1 and worded and len(cells) > 1)
+        else:
+            is_candidate = worded or corner > 0 or _numbers_are_names(row, cells, body, numeric, request)
+        if is_candidate and (names := len(set(cells) - {""})):
+            candidates.append(
+                (2 * names > len(cells), corner > 1 and names == len(cells), names, corner, -position)
+            )
+        elif not _is_remark(row) and 2 * sum(map(is_number, cells)) > len(cells):
+            below_values = True
+            if any(candidate[1] for candidate in candidates):
+                break
+    return -max(candidates)[-1] if candidates else None
+
+
+def _numbers_are_names(row: Row, cells: Row, body: list[Row], numeric: list[int], request: Request) -> bool:
+    """Whether a row such as `Gen, 101, 102` is a header of numbered samples."""
+    if len(set(cells)) < max(2, len(cells)) or not all(cell.isdigit() for cell in cells):
+        return False
+    if all(sample_key(cell) in request.known_samples for cell in cells):
+        return True
+    if request.is_gene and request.is_gene(row[0]):
+        return False
+    below = [other[column] for other in body for column in numeric]
+    return len(below) >= 10 and 10 * sum(cell.lstrip("-").isdigit() for cell in below) < len(below)
+
+
+def _describes_samples(row: Row, header: Row, numeric: list[int], request: Request) -> bool:
+    """Whether a row under the header holds units, classes or ages."""
+    if row[0] and request.is_attribute(row[0]):
+        return True
+    cells = [row[column] for column in numeric]
+    if row == header or any(map(is_number, cells)) or not any(map(is_word, cells)):
+        return False
+    # In a single column, a word beside a name is more likely a gene's mistyped value.
+    return len(cells) > 1 or not row[0] or headings.names_rows(row[0]) or bool(headings.measure(cells[0]))

@@ -1,0 +1,1 @@
+"""The containers that cells come in: text, workbooks and Parquet."""

@@ -1,0 +1,106 @@
+"""Lines of text to cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.errors import BadInput
+from app.reading.limits import Limits
+from app.reading.numbers import is_number
+from app.reading.sources.sheet import ROWS, Sheet
+from app.reading.sources.text import Text
+
+_SPACES = " "
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+_QUOTED = re.compile(r'"[^"\n]*"')
+_CONTENT_LINE = re.compile(r"^(?![#`]|\s*$).+", re.M)
+_LINES_TO_JUDGE = 40
+
+
+def delimited_sheet(text: Text, limits: Limits, *, separator: str | None = None, quote: str = '"') -> Sheet:
+    hint = _EXCEL_HINT.match(text.first)
+    separator = separator or (hint[1] if hint and hint[1] in ",;\t|" else _separator(text.first))
+
+    def blocks() -> Iterator[pa.ListArray]:
+        lines = 0
+        for chunk in text.chunks():
+            block = _split(chunk[hint.end() :] if hint and not lines else chunk, separator, quote)
+            lines += len(block)
+            limits.check_shape(lines, 1)
+            yield block
+
+    return Sheet(blocks(), height=text.lines, separator=separator)
+
+
+def _separator(text: str) -> str:
+    matches = zip(_CONTENT_LINE.finditer(text), range(_LINES_TO_JUDGE), strict=False)
+    lines = [_QUOTED.sub("q", match[0]) for match, _ in matches]
+    tabbed = [line for line in lines if "\t" in line]
+    # Pasted text may part some cells by tabs and others by spaces.
+    if 2 * len(tabbed) >= len(lines):
+        return _SPACES if len(tabbed) < len(lines) and _spaced_numbers(lines) else "\t"
+
+    def regularity(mark: str) -> int:
+        counts = Counter(line.count(mark) for line in lines if mark in line)
+        return max(counts.values()) if 2 * counts.total() >= len(lines) else 0
+
+    best = max(";,|", key=regularity)
+    if not regularity(best):
+        return "\t" if tabbed and not _spaced_numbers(lines) else _SPACES
+    return _SPACES if best != ";" and _spaced_numbers(lines, best) else best
+
+
+def _spaced_numbers(lines: list[str], rival: str = "\t") -> bool:
+    """Whether the lines are all a name and its numbers between spaces, as in `TP53 1,5`."""
+    rows = [line.split() for line in lines]
+    if len({len(row) for row in rows[1:] or rows}) != 1 or (rival == "," and "," in rows[0][0]):
+        return False
+    return all(
+        len(row) > 1 and row[0][-1] != rival and all(map(is_number, row[1:])) for row in rows[1:] or rows
+    )
+
+
+def _split(chunk: str, separator: str, quote: str) -> pa.ListArray:
+    chunk = chunk.removesuffix("\n")
+    if separator == _SPACES:
+        chunk = chunk.replace("\t", " ")
+    if quote in chunk:
+        parts = chunk.split(quote)
+        inside = "".join(parts[1::2])
+        if separator in inside or "\n" in inside or not _only_wraps_cells(parts, separator):
+            return pa.array(_unquoted_rows(chunk, separator, quote), ROWS)
+        chunk = "".join(parts)
+    lines = pc.split_pattern(pa.array([chunk], pa.string()), "\n").values
+    if separator == _SPACES:
+        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    return pc.split_pattern(lines, separator)
+
+
+def _only_wraps_cells(parts: list[str], separator: str) -> bool:
+    """Whether the quotes that cut the text into `parts` can be dropped with no change of meaning."""
+    if len(parts) % 2 == 0 or (separator == _SPACES and "" in parts[1::2]):
+        return False
+    return {part[-1:] for part in parts[2:-1:2]} <= {separator, "\n"}
+
+
+def _unquoted_rows(chunk: str, separator: str, quote: str) -> list[list[str]]:
+    def reader(text: str, strict: bool) -> Iterator[list[str]]:
+        return csv.reader(
+            io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
+        )
+
+    if separator == _SPACES:
+        chunk = "\n".join(line.strip() for line in chunk.split("\n"))
+    try:
+        return list(reader(chunk, strict=True))
+    except csv.Error:
+        pass
+    try:  # A stray quote must not swallow the lines after its own.
+        return [next(reader(line, strict=False), [""]) for line in chunk.split("\n")]
+    except csv.Error as error:
+        raise BadInput(f"its cells cannot be told apart ({error}); check its quotes") from None

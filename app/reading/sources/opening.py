@@ -1,0 +1,60 @@
+"""Tell the container from a file's first bytes, never from its name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from app.errors import BadInput, TooLarge
+from app.reading.limits import Limits
+from app.reading.sources.sheet import Sheet
+from app.reading.sources.text import Text, open_text
+from app.reading.words import tidy
+
+if TYPE_CHECKING:
+    from app.reading.sources.parquet import ParquetTable
+
+Source: TypeAlias = "Text | list[Sheet] | ParquetTable"
+
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook; save it as xlsx or CSV",
+    b"\x89HDF": "an HDF5 file; export its matrix as CSV or Parquet",
+    b"%PDF": "a PDF document; give the table itself, as CSV",
+    b"<!DOCTYPE": "a web page, as a failed download leaves; download the file itself",
+    b"@\0\0\0\x04\0\0\0": "a raw Affymetrix CEL file; summarise it to genes first, for example with RMA",
+    b"[CEL]": "a raw Affymetrix CEL file; summarise it to genes first, for example with RMA",
+}
+
+
+@contextmanager
+def named(name: str) -> Iterator[None]:
+    """Puts the file's name before the message of a refusal."""
+    try:
+        yield
+    except (BadInput, TooLarge) as error:
+        raise type(error)(f"{tidy(name)}: {error}") from None
+
+
+@contextmanager
+def open_source(path: Path, limits: Limits) -> Iterator[Source]:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise BadInput(f"it cannot be opened ({error.strerror}); check the path") from None
+    with file:
+        if not file.seekable():
+            raise BadInput("it is a pipe; save its content to a file first")
+        start = file.read(16)
+        for magic, kind in _UNREAD.items():
+            if start.upper().startswith(magic):
+                raise BadInput(f"it is {kind}")
+        if start.startswith(b"PK\x03\x04"):
+            from app.reading.sources.workbook import open_workbook
+
+            yield open_workbook(file, limits)
+        elif start.startswith(b"PAR1") and not start[4:5].isalnum() and start[4:5] not in b",;\t |_-.":
+            from app.reading.sources.parquet import ParquetTable
+
+            yield ParquetTable(file, limits)
+        else:
+            yield open_text(file, limits)
