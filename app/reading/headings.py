@@ -15,8 +15,10 @@ _SAMPLE = re.compile(
     rf"(?:samples?|specimen|patient|subject|case|array|(?:tumou?r)?(?:sample)?barcode){_ID}?"
 )
 _NEUTRAL = re.compile(r"ids?|names?|identifier|accession|uniqid|index|rownames?|unnamed0|indexlevel0")
-_STATISTIC = r"(?:adj)?p(?:val|value|adj)|q(?:val|value)|fdr|log2?(?:fc|foldchange)|foldchange|lfcse|stat"
+_STATISTIC = (
+    r"(?:adj)?p(?:val|value|adj)|q(?:val|value)|fdr|log2?(?:fc|foldchange)|foldchange|lfcse|stat"
     r"|basemean|aveexpr"
+)
 _ANNOTATION = re.compile(
     r"(?:gene|transcript|tx|exon|exonic|effective|eff|feature|cds|merged|median)*(?:length|len|width|size)(?:bp|kb)?"
     r"|(?:gene|tx|chr|chrom|chromosome|genomic|probe)?(?:start|end|stop)(?:position|pos|bp)?|position|pos|tss"
