@@ -85,11 +85,11 @@ def _settle_infinities(
             f"the value of {quoted(feature)} in {quoted(samples[row])} is infinite or too large; "
             "correct it or leave it empty"
         )
-    rows = np.flatnonzero(np.fmin.reduce(values, axis=1) == -np.inf)
+    rows = np.flatnonzero(np.fmin.reduce(values, axis=1) == -np.inf).tolist()
     for row in rows:
         sample = values[row]
         sample[sample == -np.inf] = sample[np.isfinite(sample)].min(initial=0) - 1
-    if len(rows):
+    if rows:
         request.notes.append(
             "-Inf was read as the logarithm of 0, and set just below the sample's other values."
         )

@@ -17,7 +17,7 @@ _TRANSCRIPT = re.compile(r"ENS[A-Z]*T\d{6,}[^,;]*")
 _QUANTIFIED_TRANSCRIPT = re.compile(rf"{_TRANSCRIPT.pattern}|[NX][MR]_\d+[.\d]*|uc\d{{3}}[a-z]{{3}}\.\d+")
 _QUANTIFIER_COLUMNS = {"effectivelength", "efflength", "isopct"}
 _TESTS_OWN_COLUMNS = {"t", "b", "f", "lr", "logcpm"}
-_JUDGED_NAMES = 32
+_JUDGED_NAMES = 24
 _ROWS_TO_TELL_IDS = 50
 
 

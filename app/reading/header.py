@@ -9,7 +9,7 @@ from app.reading.request import Request
 from app.reading.sources.sheet import Row, Sheet, extent, padded
 from app.reading.words import listed, sample_key, spread
 
-_LONGEST_PREAMBLE = 20
+_LONGEST_PREAMBLE = 16
 
 
 def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:

@@ -41,8 +41,8 @@ def is_word(cell: str) -> bool:
 
 def holds_numbers(cells: list[str]) -> bool:
     """Whether a column is one of numbers, allowing for gaps and a stray word."""
-    words = sum(map(is_word, cells))
-    return not words or words <= sum(map(is_number, cells))
+    others = [cell for cell in cells if not is_number(cell)]
+    return sum(cell.lower() not in _GAPS for cell in others) <= len(cells) - len(others)
 
 
 class NumberReader:

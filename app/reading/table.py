@@ -38,9 +38,8 @@ class SheetTable:
         self.header = header
         self.height = sheet.height
         self._sheet = sheet
-        self._head = [padded(row, len(header)) for row in sheet.head() if extent(row) > 1] or [
-            padded(row, len(header)) for row in sheet.head()
-        ]
+        head = sheet.head()
+        self._head = [padded(row, len(header)) for row in [row for row in head if any(row[1:])] or head]
 
     def preview(self, column: int) -> Row:
         return [row[column] for row in self._head]
@@ -54,12 +53,13 @@ class SheetTable:
         if not numbers:
             raise BadInput("it has no column of expression values")
         reader = NumberReader(self._sheet.separator)
-        columns = np.asarray(numbers)
+        columns = np.asarray(numbers, np.int32)
+        needed = max(*texts, *numbers, 0) + 1
         text_blocks: list[list[pa.Array]] = [[] for _ in texts]
         blocks: list[Values] = []
         height = text_bytes = 0
         for block in self._sheet.blocks():
-            cells, starts = block.values, self._row_starts(block, max(*texts, *numbers, 0) + 1)
+            cells, starts = block.values, self._row_starts(block, needed)
             height += len(starts)
             request.limits.check_shape(height, len(numbers))
             for parts, column in zip(text_blocks, texts, strict=True):
@@ -68,17 +68,19 @@ class SheetTable:
             request.limits.check_text(text_bytes)
             place = partial(self._place, cells, starts, columns, texts[0] if texts else 0)
             values = reader.read(cells.take((starts[:, None] + columns).ravel()), len(numbers), place)
-            blocks.append(values.astype(request.dtype))
+            blocks.append(values.astype(request.dtype, copy=False))
         if not height:
             raise BadInput("it has a header but no rows of values")
-        return [pa.concat_arrays(parts) for parts in text_blocks], _joined(blocks, transpose)
+        return [pa.concat_arrays(parts) if parts[1:] else parts[0] for parts in text_blocks], _joined(
+            blocks, transpose
+        )
 
     def _row_starts(self, block: pa.ListArray, needed: int) -> NDArray[np.int32]:
         """Where each row of values starts among the block's cells. Empty rows and remarks are passed over."""
         offsets: NDArray[np.int32] = block.offsets.to_numpy()
         starts, lengths = offsets[:-1], np.diff(offsets)
-        sizes = np.diff(np.frombuffer(block.values.buffers()[1], np.int32, len(block.values) + 1))
-        if (lengths == len(self.header)).all() and sizes[starts].all():
+        bounds = np.frombuffer(block.values.buffers()[1], np.int32)
+        if (lengths == len(self.header)).all() and (bounds.take(starts) < bounds.take(starts + 1)).all():
             return starts
         filled = np.r_[0, np.cumsum(pc.binary_length(pc.ascii_trim_whitespace(block.values)).to_numpy() > 0)]
         content = filled[offsets[1:]] - filled[starts]
@@ -94,7 +96,7 @@ class SheetTable:
         return np.compress(~misfit & (content > 0), starts)
 
     def _place(
-        self, cells: pa.Array, starts: NDArray[np.int32], columns: NDArray[np.int_], names: int, index: int
+        self, cells: pa.Array, starts: NDArray[np.int32], columns: NDArray[np.int32], names: int, index: int
     ) -> str:
         row, position = divmod(index, len(columns))
         heading = self.header[columns[position]]

@@ -5,7 +5,9 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,25 +18,27 @@ from app.reading.sources.sheet import ROWS, Sheet
 from app.reading.sources.text import Text
 
 _SPACES = " "
+_NEWLINE = ord("\n")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 _QUOTED = re.compile(r'"[^"\n]*"')
 _CONTENT_LINE = re.compile(r"^(?![#`]|\s*$).+", re.M)
-_LINES_TO_JUDGE = 40
+_LINES_TO_JUDGE = 24
 
 
 def delimited_sheet(text: Text, limits: Limits, *, separator: str | None = None, quote: str = '"') -> Sheet:
     hint = _EXCEL_HINT.match(text.first)
     separator = separator or (hint[1] if hint and hint[1] in ",;\t|" else _separator(text.first))
 
+    first = _split(text.first[hint.end() :] if hint else text.first, separator, quote)
+
     def blocks() -> Iterator[pa.ListArray]:
         lines = 0
-        for chunk in text.chunks():
-            block = _split(chunk[hint.end() :] if hint and not lines else chunk, separator, quote)
+        for block in chain([first], (_split(chunk, separator, quote) for chunk in text.rest)):
             lines += len(block)
             limits.check_shape(lines, 1)
             yield block
 
-    return Sheet(blocks(), height=text.lines, separator=separator)
+    return Sheet(blocks(), height=round(len(first) * text.scale), separator=separator)
 
 
 def _separator(text: str) -> str:
@@ -75,10 +79,24 @@ def _split(chunk: str, separator: str, quote: str) -> pa.ListArray:
         if separator in inside or "\n" in inside or not _only_wraps_cells(parts, separator):
             return pa.array(_unquoted_rows(chunk, separator, quote), ROWS)
         chunk = "".join(parts)
+    if separator != _SPACES:
+        return _cut(chunk.encode(), ord(separator))
     lines = pc.split_pattern(pa.array([chunk], pa.string()), "\n").values
-    if separator == _SPACES:
-        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    return pc.split_pattern(lines, separator)
+    return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+
+
+def _cut(data: bytes, separator: int) -> pa.ListArray:
+    """What `split_pattern` gives for lines and then cells, several times faster and at any width."""
+    codes = np.frombuffer(data, np.uint8)
+    marks = np.flatnonzero((codes == separator) | (codes == _NEWLINE))
+    content = data.translate(None, bytes([separator, _NEWLINE]))
+    # With the marks gone, each cell ends where its mark stood, less the marks before it.
+    ends = np.arange(-1, len(marks) + 1, dtype=np.int32)
+    np.subtract(marks, ends[1:-1], out=ends[1:-1], casting="unsafe")
+    ends[0], ends[-1] = 0, len(content)
+    cells = pa.StringArray.from_buffers(len(marks) + 1, pa.py_buffer(ends), pa.py_buffer(content))
+    row_ends = np.flatnonzero(codes.take(marks) == _NEWLINE) + 1
+    return pa.ListArray.from_arrays(np.concatenate([[0], row_ends, [len(cells)]], dtype=np.int32), cells)
 
 
 def _only_wraps_cells(parts: list[str], separator: str) -> bool:

@@ -9,9 +9,9 @@ from app.reading.words import tidy
 Row = list[str]
 ROWS = pa.list_(pa.string())
 
-_HEAD_ROWS = 40
+_HEAD_ROWS = 32
 _HEAD_ROWS_IF_WIDE = 8
-_HEAD_CELLS = 40_000
+_HEAD_CELLS = 10_000
 
 
 class Sheet:
@@ -30,10 +30,9 @@ class Sheet:
 
     def head(self) -> list[Row]:
         """The next few rows, which stay unread."""
-        while len(self._ahead) < _HEAD_ROWS and self._look_further():
-            cells = sum(len(row) for _, row in self._ahead)
-            if cells > _HEAD_CELLS and len(self._ahead) >= _HEAD_ROWS_IF_WIDE:
-                break
+        while not self._sees_enough() and self._look_further():
+            pass
+
         return [row for _, row in self._ahead]
 
     def first(self) -> Row:
@@ -55,6 +54,10 @@ class Sheet:
         """All that is unread."""
         yield self._block.slice(self._unread())
         yield from self._blocks
+
+    def _sees_enough(self) -> bool:
+        is_wide = sum(len(row) for _, row in self._ahead) > _HEAD_CELLS
+        return len(self._ahead) >= (_HEAD_ROWS_IF_WIDE if is_wide else _HEAD_ROWS)
 
     def _unread(self) -> int:
         return self._ahead[0][0] if self._ahead else self._seen
@@ -79,7 +82,10 @@ class Sheet:
 
 def extent(row: Row) -> int:
     """The row's length without its trailing empty cells."""
-    return next((index for index in range(len(row), 0, -1) if row[index - 1]), 0)
+    length = len(row)
+    while length and not row[length - 1]:
+        length -= 1
+    return length
 
 
 def padded(row: Row, width: int) -> Row:

@@ -34,7 +34,7 @@ _NOT_TEXT = (
 class Text:
     first: str
     rest: Iterator[str]
-    lines: int  # an estimate, from the share of the file that the first chunk took
+    scale: float  # about how many times longer the whole text is than its first chunk
 
     def chunks(self) -> Iterator[str]:
         return chain([self.first], self.rest)
@@ -51,14 +51,14 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
     first = next(chunks, "").removeprefix("\ufeff")
     if first.count("\0", 0, 1000) > 5:
         raise BadInput(_NOT_TEXT)
-    return Text(first, chunks, (first.count("\n") + 1) * size // max(1, file.tell()))
+    return Text(first, chunks, size / max(1, file.tell()))
 
 
 def _chunks(stream: IO[bytes], limits: Limits) -> Iterator[str]:
     try:
         text = io.TextIOWrapper(stream, _encoding(stream))
         while chunk := text.read(_CHUNK):
-            chunk += _rest_of_row(text, chunk)
+            chunk += _rest_of_row(text, chunk) if len(chunk) == _CHUNK else ""
             limits.check_bytes(stream.tell())
             yield chunk
         text.detach()
@@ -85,7 +85,7 @@ def _rest_of_row(text: IO[str], chunk: str) -> str:
     rest = text.readline(_LONGEST_LINE)
     if len(rest) == _LONGEST_LINE:
         raise TooLarge(f"it has a line longer than the limit of {_LONGEST_LINE:,} characters")
-    quotes = chunk.count('"') + rest.count('"')
+    quotes = sum(part.count('"') for part in (chunk, rest) if '"' in part)
     while quotes % 2 and len(rest) < _CHUNK and (line := text.readline(_LONGEST_LINE)):
         rest += line  # a quoted cell may run over several lines
         quotes += line.count('"')
