@@ -1,5 +1,6 @@
 """The gene tables. Ambiguous names are settled here, so that the product only looks them up."""
 
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -12,6 +13,9 @@ from app.genes.identifiers import ACCESSION, is_early_accession, symbol_key
 from scripts.packages import Sources
 
 Pairs = Iterable[tuple[str, str]]  # a name, and an Entrez id that claims it
+
+# Phrases, and what row numbers and Excel's dates look like.
+_NO_ALIAS = re.compile(r"\s|^[\d.]*$|^\d{1,2}-[A-Z][a-z]{2}$")
 
 
 def select(database: Path, query: str) -> pd.DataFrame:
@@ -51,7 +55,7 @@ def gene_tables(sources: Sources) -> dict[str, pd.DataFrame]:
     settled = _settle(
         [twins, of_type(official, "protein-coding"), official, approved, former, aliases], symbol_key
     )
-    others = {pair for pair in (*approved, *former, *aliases) if pair[0].split() == [pair[0]]}
+    others = {pair for pair in (*approved, *former, *aliases) if not _NO_ALIAS.search(pair[0])}
     others = {(name, gene) for name, gene in others if name.upper() != genes.at[gene, "symbol"].upper()}
     owned = {(name, gene) for name, gene in others if settled.get(symbol_key(name)) == gene}
 

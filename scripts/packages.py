@@ -62,4 +62,4 @@ def _unpack_packages(cache: Path) -> None:
     for deb in cache.glob("*.deb"):
         run("dpkg-deb", "--extract", deb, cache)
     places = ("--root-prefix", cache / "mamba", "--prefix", cache / "conda")
-    run("micromamba", "create", "--yes", "--no-deps", "--channel", "conda-forge", *places, CONDA)
+    run("micromamba", "create", "--quiet", "--yes", "--no-deps", "--channel", "conda-forge", *places, CONDA)

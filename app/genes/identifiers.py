@@ -1,6 +1,7 @@
 """From the name of a feature, as platforms and programs spell it, to an Entrez id."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,16 +14,19 @@ _CONTROL = re.compile(r"(?i)AFFX[-._]|hum_alu_at$|ERCC[-._]\d{5}$")
 _ENSEMBL = re.compile(r"ENSG\d{11}(?!\d)")
 # A versioned GenBank accession (AC004556.1) is how Ensembl names an unnamed gene on that clone.
 _BY_ACCESSION = re.compile(rf"({ACCESSION.pattern})(?:_\w+|(?<=N[MR]_\d{{6}})\.\d+|(?<=N[MR]_\d{{9}})\.\d+)?")
+# A probe for the second or a later gene of a genomic record, which is often not the record's own gene.
+_LATER_PART = re.compile(r"_(?:CDS|RNA|XPT)(?!1_)\d")
 _STATED_ENTREZ = re.compile(r"(?:LOC|(?:ENTREZ|NCBI)(?:GENE)?[:_]|GENE_?ID[:_.])(\d+)")
 _SEVERAL_IDS = re.compile(r"\s*[|()]\s*")
 _NUMBER = re.compile(r"(\d+)(?:\.0|_AT)?|\d+_[A-Z]_AT")  # the last is an Affymetrix probe: never an id
-_R_NUMBER = re.compile(r"X[1-9]\d*(?:_[a-z]_at|_at)?")
-_PLACEHOLDER = re.compile(r"[A-Z]\d{1,4}")
+_LETTER_AND_NUMBER = re.compile(r"[A-Z]\d+(?:_[A-Z]_AT|_AT)?")
 
 # Four in five small numbers are some gene's id, while even old lists of real ids keep over nine in ten.
 _REAL_ID_SHARE = 0.88
-# With fewer names known, the features are not human genes, and a stray alias or `F2` is a coincidence.
+# With fewer names known, the features are not human genes, and a stray alias is a coincidence.
 _GENE_NAME_SHARE = 0.25
+# No gene family has this many members named by one letter and a number, as F2 and F5 are.
+_LONGEST_FAMILY = 20
 
 
 def is_control(feature: str) -> bool:
@@ -40,6 +44,20 @@ def is_early_accession(accession: str) -> bool:
     return len(accession) == 6 or accession[:4] in {"AB00", "AC00", "AD00", "AF00", "AF01", "AJ00"}
 
 
+def _without_numbering(keys: list[str]) -> list[str]:
+    """Blanks a series such as g1, g2, g3, of which some would pass for symbols or accessions.
+
+    An X is only removed, since R puts one before any name that is a number.
+    """
+    lettered = [key for key in keys if key[1:2].isdigit() and _LETTER_AND_NUMBER.fullmatch(key)]
+    letter = Counter(key[0] for key in lettered).most_common(1)[0][0] if lettered else ""
+    series = {key for key in lettered if key[0] == letter}
+    from_one = {f"{letter}1", f"{letter}2"} <= series
+    if 2 * len(series) <= len(keys) or not (from_one or len(series) >= _LONGEST_FAMILY):
+        return keys
+    return [key if key not in series else key[1:] if letter == "X" else "" for key in keys]
+
+
 class Identifiers:
     """Look-ups over the table of gene names. Each index is built when it is first needed."""
 
@@ -49,9 +67,7 @@ class Identifiers:
 
     def resolve(self, features: Sequence[str]) -> list[str | None]:
         """The gene of each feature. Weak evidence counts only where the platform as a whole bears it out."""
-        if 2 * sum(name[:1] == "X" and bool(_R_NUMBER.fullmatch(name)) for name in features) > len(features):
-            features = self._without_r_prefix(features)
-        keys = [symbol_key(name) for name in features]
+        keys = _without_numbering([symbol_key(name) for name in features])
         official = self._official
         genes = [official.get(key) or self._by_other_name(key) for key in keys]
 
@@ -63,7 +79,7 @@ class Identifiers:
 
         if len(genes) - genes.count(None) < _GENE_NAME_SHARE * len(genes):
             for index, key in enumerate(keys):
-                if genes[index] and (key in self._aliases or _PLACEHOLDER.fullmatch(key)):
+                if key in self._aliases:
                     genes[index] = None
         return genes
 
@@ -78,16 +94,18 @@ class Identifiers:
         return self._official.get(key) or self._by_other_name(key)
 
     def _by_other_name(self, key: str) -> str | None:
-        if match := _ENSEMBL.match(key):
-            return self._ensembl.get(match[0])
+        if "///" in key:  # a probe for several genes
+            return None
+        if (match := _ENSEMBL.search(key)) and (gene := self._ensembl.get(match[0])):
+            return gene
         if gene := self._aliases.get(key):
             return gene
-        if match := _BY_ACCESSION.fullmatch(key):
+        if (match := _BY_ACCESSION.fullmatch(key)) and not _LATER_PART.search(key):
             return (self._early if is_early_accession(match[1]) else self._later).get(match[1])
         if (match := _STATED_ENTREZ.fullmatch(key)) and match[1] in self.rows:
             return match[1]
         if "|" in key or "(" in key:  # INSM1|3642 or INSM1 (3642); an id outlives a symbol
-            parts = sorted(_SEVERAL_IDS.split(key), key=lambda part: not part.removeprefix("ENSG").isdigit())
+            parts = sorted(_SEVERAL_IDS.split(key), key=str.isdigit, reverse=True)
             return next(filter(None, map(self.find, parts)), None)
         return None
 
@@ -97,13 +115,6 @@ class Identifiers:
             return False
         counts_rows = len(known) > 1 and min(known) == 1 and max(known) <= len(numbers)
         return not counts_rows
-
-    @staticmethod
-    def _without_r_prefix(features: Sequence[str]) -> list[str]:
-        """R puts an X before a number, after which X54321 would pass for an accession."""
-        if all(len(name.partition("_")[0]) == 6 for name in features):
-            return list(features)
-        return [name[1:] if _R_NUMBER.fullmatch(name) else name for name in features]
 
     @cached_property
     def _official(self) -> dict[str, str]:
