@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+
+from analytics.discovery.pca import fit_projection
+
+
+@pytest.fixture
+def X():
+    random = np.random.default_rng(0)
+    return random.normal(0, [3, 2], (30, 2)) @ random.normal(size=(2, 400)) + random.normal(8, 0.3, (30, 400))
+
+
+def test_it_agrees_with_scikit_learn(X):
+    ours, theirs = fit_projection(X), PCA(2, svd_solver="full").fit(X)
+    assert abs(ours.coordinates) == pytest.approx(abs(theirs.transform(X)))
+    assert ours.explained == pytest.approx(theirs.explained_variance_ratio_)
+    assert ours.place(X) == pytest.approx(ours.coordinates)
+
+
+def test_a_sample_with_half_the_genes_lands_in_the_same_place(X):
+    projection, partial = fit_projection(X), X.copy()
+    partial[:, ::2] = np.nan
+    assert projection.place(partial) == pytest.approx(projection.coordinates, abs=1.5)
+
+
+@pytest.mark.filterwarnings("error")
+def test_gaps_in_the_reference_and_a_sample_with_no_gene(X):
+    X[0, :5], X[:, 7] = np.nan, np.nan
+    projection = fit_projection(X)
+    assert np.isfinite(projection.coordinates).all()
+    assert np.isnan(projection.place(np.full((1, 400), np.nan))).all()
