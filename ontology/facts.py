@@ -1,4 +1,4 @@
-"""What the graph can be told, as plain values. Each top-level fact names the owner of its chunk of triples."""
+"""What the graph can be told, as plain values. A top-level fact names the owner of its triples."""
 
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
@@ -209,6 +209,7 @@ class SurvivalTest:
     p_value: float | None
     fdr: float | None = None
     feature: Feature | None = None
+    caveat: str | None = None
 
 
 @dataclass(frozen=True)
@@ -289,6 +290,7 @@ class MethodScore:
     accuracy: float
     balanced_accuracy: float
     interval: tuple[float, float]  # of the balanced accuracy
+    p_against_best: float | None = None
 
 
 @dataclass(frozen=True)
@@ -304,6 +306,7 @@ class Comparison:
     protocol: str
     results: tuple[MethodScore, ...]
     agreed: tuple[AgreedGene, ...]
+    chance: float | None = None  # the balanced accuracy of guessing
 
     @property
     def owner(self) -> str:
@@ -327,6 +330,8 @@ class Panel:
     balanced_accuracy: float
     full_balanced_accuracy: float
     curve: tuple[PanelPoint, ...]
+    interval: tuple[float, float] | None = None
+    beats_chance: bool = True
 
     @property
     def owner(self) -> str:

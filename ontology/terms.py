@@ -1,4 +1,4 @@
-"""The controlled values of clinical attributes, and the words by which users know them."""
+"""The named individuals of the two modules, and the words by which users know them."""
 
 import re
 import tomllib
@@ -11,7 +11,7 @@ DIAGNOSES = ("TumourType", "TumourSubtype")
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """One entry of terms.toml."""
+    """An individual of the schema: one entry of schema/clinical.toml or schema/bgo.toml."""
 
     id: str
     kind: str
@@ -26,11 +26,13 @@ class Term:
     matches: list[str] = field(default_factory=list)
 
 
-TERMS = {
-    id: Term(id, kind, **entry)
-    for kind, entries in tomllib.loads(files("ontology").joinpath("terms.toml").read_text("utf-8")).items()
-    for id, entry in entries.items()
-}
+def _load(name: str) -> dict[str, Term]:
+    kinds = tomllib.loads(files("ontology.schema").joinpath(name).read_text("utf-8"))
+    return {id: Term(id, kind, **entry) for kind, entries in kinds.items() for id, entry in entries.items()}
+
+
+TERMS = _load("clinical.toml")
+BGO_TERMS = _load("bgo.toml")
 
 
 def plain(text: str) -> str:

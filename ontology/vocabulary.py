@@ -12,6 +12,7 @@ CNS = f"{CNS_ONTOLOGY}#"
 BGO = f"{BGO_ONTOLOGY}#"
 RESOURCES = f"{BASE}id/"
 OBO = "http://purl.obolibrary.org/obo/"
+IDENTIFIERS = "http://identifiers.org/"
 
 PREFIXES = {
     "cns": CNS,
@@ -34,14 +35,14 @@ _UNMAPPED = "unmapped"
 
 
 @lru_cache(maxsize=1 << 16)
-def _segment(text: str) -> str:
+def segment(text: str) -> str:
     """Any text as one path segment. A bare "." or ".." would be resolved away by parsers."""
     escaped = quote(text, safe="", errors="surrogatepass")
     return escaped.replace(".", "%2E") if text in {".", ".."} else escaped
 
 
 def resource_iri(kind: str, *names: str) -> str:
-    return RESOURCES + "/".join((kind, *map(_segment, names)))
+    return RESOURCES + "/".join((kind, *map(segment, names)))
 
 
 def names_in(iri: str) -> list[str]:

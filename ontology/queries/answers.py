@@ -1,0 +1,81 @@
+"""The named queries' rows as typed values. Names are read from addresses, which keep them exactly."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pyoxigraph import NamedNode
+
+from ontology.facts import Direction, DiscriminantGene, Feature, Support
+from ontology.queries.library import named_query
+from ontology.store.graph import Graph
+from ontology.vocabulary import PREFIXES, feature_at, gene_iri, names_in, task_iri
+
+
+@dataclass(frozen=True)
+class SampleWithGene:
+    sample: str  # its id
+    task: str
+    label: str | None  # the class that the gene speaks for; None if the task does not beat chance
+    feature: str
+    rank: int
+    weight: float
+    direction: Direction
+    reliable: bool
+
+
+@dataclass(frozen=True)
+class DiscriminantFor:
+    task: str
+    gene: DiscriminantGene
+
+
+def supports(graph: Graph, task: str) -> list[Support]:
+    """Discovers a task's discriminant features, best first within each class, from its samples' chunks."""
+    return [
+        Support(label=names_in(row.pop("class"))[1], feature=feature_at(row.pop("feature")), **row)
+        for row in _rows(graph, "supports", task=task)
+    ]
+
+
+def discriminant_genes(graph: Graph, task: str) -> list[DiscriminantGene]:
+    """What was written back for a task: every class's best gene, then every class's second, and so on."""
+    return [_discriminant(row).gene for row in _rows(graph, "discriminant-genes", task=task)]
+
+
+def discriminant_for(graph: Graph, gene: Feature | str) -> list[DiscriminantFor]:
+    """The classes, of any task, that a gene (an Entrez id, or the gene behind a feature) sets apart."""
+    return [_discriminant(row) for row in _rows(graph, "discriminant-genes", gene=gene)]
+
+
+def samples_with_gene(graph: Graph, gene: Feature | str, task: str | None = None) -> list[SampleWithGene]:
+    return [
+        SampleWithGene(
+            sample=names_in(row["sample"])[0],
+            task=names_in(row["evidence_task"])[0],
+            label=row["class"] and names_in(row["class"])[1],
+            feature=feature_at(row["feature"]).name,
+            rank=row["rank"],
+            weight=row["weight"],
+            direction=row["direction"],
+            reliable=row["reliability"] == "reliable",
+        )
+        for row in _rows(graph, "samples-with-gene", gene=gene, task=task)
+        if row["sample"].startswith(PREFIXES["sample"])  # an imported ontology may have samples of its own
+    ]
+
+
+def _rows(
+    graph: Graph, query: str, *, task: str | None = None, gene: Feature | str | None = None
+) -> list[dict[str, Any]]:
+    return graph.select(
+        named_query(query),
+        task=None if task is None else NamedNode(task_iri(task)),
+        gene=None if gene is None else NamedNode(gene_iri(gene)),
+    )
+
+
+def _discriminant(row: dict[str, Any]) -> DiscriminantFor:
+    task, label = names_in(row.pop("class"))
+    feature = feature_at(row.pop("feature"), row.pop("symbol"))
+    reliable = row.pop("reliability") == "reliable"
+    return DiscriminantFor(task, DiscriminantGene(label, feature, reliable=reliable, **row))

@@ -1,0 +1,1 @@
+"""The CNS and BGO modules, written with owlready2."""

@@ -1,0 +1,78 @@
+"""From any fact, and from the schema, to chunks."""
+
+import hashlib
+from collections.abc import Container, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from ontology import facts
+from ontology.triples.genes import write_feature, write_gene, write_term
+from ontology.triples.methods import write_comparison, write_panel
+from ontology.triples.provenance import write_model
+from ontology.triples.samples import write_cohort, write_sample
+from ontology.triples.tasks import write_task
+from ontology.triples.writer import Chunk, Writer
+
+
+def render(fact: facts.Fact, annotations: facts.Annotations) -> Chunk:
+    """The fact's triples. The first of them has the fact's own address as its subject."""
+    out = Writer(fact.owner)
+    match fact:
+        case facts.Sample():
+            write_sample(out, fact)
+        case facts.Cohort():
+            write_cohort(out, fact)
+        case facts.Task():
+            write_task(out, fact, annotations)
+        case facts.Comparison():
+            write_comparison(out, fact)
+        case facts.Panel():
+            write_panel(out, fact)
+        case facts.Model():
+            write_model(out, fact)
+        case facts.Feature():
+            write_feature(out, fact, annotations)
+        case facts.GeneInfo():
+            write_gene(out, fact, annotations)
+        case facts.TermInfo():
+            write_term(out, fact, annotations)
+    return out.chunk()
+
+
+def render_all(
+    given: Iterable[facts.Fact], annotations: facts.Annotations, *, have: Container[str] = ()
+) -> Iterator[Chunk]:
+    """The chunks of these facts, and once each those of all they need, unless its owner is in `have`."""
+    seen: set[str] = set()
+    for fact in given:
+        seen.add(fact.owner)
+        pending = [fact]
+        while pending:
+            chunk = render(pending.pop(), annotations)
+            yield chunk
+            new = [need for need in chunk.needs if need.owner not in seen]
+            seen.update(need.owner for need in new)
+            pending.extend(need for need in new if need.owner not in have)
+
+
+def module_chunks() -> list[Chunk]:
+    return list(_modules())
+
+
+@cache
+def _modules() -> tuple[Chunk, Chunk]:
+    from ontology.schema.bgo import build_bgo
+    from ontology.schema.cns import build_cns
+
+    bgo = build_bgo()
+    cns = build_cns(bgo)
+    return Chunk("module:bgo", bgo.ntriples()), Chunk("module:cns", cns.ntriples())
+
+
+@cache
+def vocabulary_version() -> str:
+    """A hash of the code that decides what chunks say, so that no change can leave old ones in use."""
+    package = Path(__file__).parent.parent
+    patterns = ("*.py", "schema/*.py", "schema/*.toml", "triples/*.py", "queries/named/supports.rq")
+    paths = [path for pattern in patterns for path in sorted(package.glob(pattern))]
+    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()[:16]

@@ -1,0 +1,131 @@
+"""Samples with their clinical attributes, predictions and important genes; and cohorts."""
+
+from functools import lru_cache
+
+from ontology.clinical import Clinical
+from ontology.defined_classes import sample_classes
+from ontology.facts import Cohort, Prediction, Sample
+from ontology.terms import TERMS, class_terms
+from ontology.triples.genes import mention
+from ontology.triples.provenance import reliability
+from ontology.triples.writer import Iri, Writer, cns
+from ontology.vocabulary import (
+    class_iri,
+    cohort_iri,
+    gene_iri,
+    resource_iri,
+    run_iri,
+    sample_iri,
+    task_iri,
+)
+
+_class_terms = lru_cache(maxsize=256)(class_terms)
+
+
+def write_cohort(out: Writer, cohort: Cohort) -> None:
+    out.add(
+        cohort_iri(cohort.id),
+        a=cns("Cohort"),
+        rdfs__label=cohort.id,
+        cohort_study=cohort.study,
+        sample_count=cohort.samples,
+        feature_count=cohort.features,
+        digest=cohort.digest,
+        dcterms__source=cohort.source or None,
+    )
+
+
+def write_sample(out: Writer, sample: Sample) -> None:
+    node = Iri(sample_iri(sample.id))
+    out.add(node, a=cns("Sample"), rdfs__label=sample.name, study=sample.study)
+    for cohort in sample.cohorts:
+        out.add(node, in_cohort=Iri(cohort_iri(cohort)))
+        out.add(cohort_iri(cohort), has_member=node)
+    for task, label in sample.labels.items():
+        out.add(node, a=cns("LabelledSample"), has_observed_class=Iri(class_iri(task, label)))
+        # The task says so too, but its discriminant genes are found before it has any triples.
+        out.add(class_iri(task, label), class_of=Iri(task_iri(task)))
+    _write_clinical(out, node, _clinical(sample))
+    for prediction in sample.predictions:
+        _write_prediction(out, node, prediction)
+
+
+def drug(out: Writer, name: str) -> Iri:
+    """A drug's address. One that the ontology does not know becomes an individual of its own."""
+    if name in TERMS and TERMS[name].kind == "Chemotherapy":
+        return cns(name)
+    node = Iri(resource_iri("drug", name))
+    out.add(node, a=[cns("Chemotherapy"), cns("ClinicalAttribute")], rdfs__label=name)
+    return node
+
+
+def _clinical(sample: Sample) -> Clinical:
+    classes = {prediction.model.task: prediction.model.classes for prediction in sample.predictions}
+    terms = (
+        _class_terms(tuple(classes.get(task) or (label,))).get(label) for task, label in sample.labels.items()
+    )
+    return Clinical.from_attributes(sample.attributes, filter(None, terms))
+
+
+def _write_clinical(out: Writer, node: Iri, clinical: Clinical) -> None:
+    values = {
+        "has_tumour_type": clinical.tumour_type,
+        "has_sex": clinical.sex,
+        "has_age_range": clinical.age_range,
+        "has_status": clinical.status,
+        "has_chang_t_stage": clinical.chang_t,
+        "has_chang_m_stage": clinical.chang_m,
+    }
+    out.add(
+        node,
+        a=[cns(name) for name in sample_classes(values.values())],
+        **{relation: cns(id) for relation, id in values.items() if id},
+        has_tumour_subtype=[cns(id) for id in clinical.subtypes],
+        has_chemotherapy=[drug(out, name) for name in clinical.chemotherapy],
+        age_months=clinical.age_months,
+        followup_months=clinical.followup_months,
+    )
+    out.add_named_values(node, "has_attribute", clinical.other)
+
+
+def _write_prediction(out: Writer, sample: Iri, prediction: Prediction) -> None:
+    """A model that does not beat chance names no class, and gets no triple that cannot carry a warning."""
+    model = prediction.model
+    task = Iri(task_iri(model.task))
+    best, call = (
+        Iri(class_iri(model.task, label)) if label is not None and model.reliable else None
+        for label in (prediction.best, prediction.call)
+    )
+    node = sample.below(model.task, "out-of-fold" if prediction.out_of_fold else model.version)
+    out.need([model])
+    out.add(sample, has_prediction=node, has_predicted_class=call)
+    out.add(
+        node,
+        a=[cns("Prediction"), cns("OutOfFoldPrediction") if prediction.out_of_fold else None],
+        in_task=task,
+        prov__wasGeneratedBy=Iri(run_iri(model)),
+        reliability=reliability(model),
+        has_best_class=best,
+        has_call=call,
+        probability=prediction.probabilities.get(prediction.best or "") if best else None,
+        reason=prediction.reason if model.reliable else "The task's model does not beat chance.",
+    )
+    for important in prediction.important_genes:
+        evidence = node.below(important.rank)
+        out.add(node, has_evidence=evidence)
+        out.add(
+            evidence,
+            a=cns("GeneImportance"),
+            in_task=task,
+            about_class=best,
+            about_feature=mention(out, important.feature),
+            rank=important.rank,
+            weight=float(important.weight),
+            direction=important.direction,
+        )
+        if model.reliable:
+            gene = Iri(gene_iri(important.feature))
+            out.add(sample, has_important_gene=gene)
+            out.add(gene, is_important_gene_of=sample)
+        else:
+            out.add(evidence, reliability=reliability(model))

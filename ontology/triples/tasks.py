@@ -1,0 +1,219 @@
+"""A task, its classes, and what was discovered about them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil
+
+from ontology.facts import (
+    Annotations,
+    DiscriminantGene,
+    Enrichment,
+    Feature,
+    Network,
+    SurvivalTest,
+    Task,
+    Treatment,
+)
+from ontology.terms import class_terms
+from ontology.triples.genes import mention
+from ontology.triples.provenance import Analysis, reliability
+from ontology.triples.samples import drug
+from ontology.triples.writer import Iri, Writer, bgo, cns
+from ontology.vocabulary import bgo_gene_iri, class_iri, cohort_iri, gene_iri, task_iri, term_iri
+
+STATISTICS = (
+    "snr",
+    "fold_change",
+    "mean",
+    "sd",
+    "mean_outside",
+    "sd_outside",
+    "t_statistic",
+    "p_value",
+    "fdr",
+    "stability",
+)
+_CURVE_POINTS = 25
+
+
+def write_task(out: Writer, task: Task, annotations: Annotations) -> None:
+    node, analysis = Iri(task_iri(task.id)), Analysis.of_model(out, task.model)
+    out.add(
+        node,
+        a=cns("Task"),
+        rdfs__label=task.id,
+        dcterms__title=task.title,
+        has_reference=Iri(cohort_iri(task.model.cohort)),
+        has_current_run=analysis.activity,
+        reliability=reliability(task.model),
+    )
+    out.add_named_values(node, "has_metric", task.metrics)
+    terms = class_terms(task.classes)
+    for label in task.classes:
+        out.add(node, has_class=_class(analysis, label))
+        out.add(
+            _class(analysis, label),
+            a=cns("TaskClass"),
+            rdfs__label=label,
+            class_of=node,
+            denotes=cns(terms[label].id) if label in terms else None,
+        )
+
+    _write_discriminant_genes(analysis, task.findings.discriminant_genes)
+    for enrichment in task.findings.enrichment:
+        _write_enrichment(analysis, enrichment, annotations)
+    for number, test in enumerate(task.findings.survival, 1):
+        _write_survival(analysis, number, test)
+    for number, treatment in enumerate(task.findings.treatments, 1):
+        _write_treatment(analysis, number, treatment)
+    for network in task.findings.networks:
+        _write_network(analysis, network)
+
+
+def _write_discriminant_genes(analysis: Analysis, genes: Sequence[DiscriminantGene]) -> None:
+    ranks: Counter[str] = Counter()
+    for found in genes:
+        ranks[found.label] += 1
+        label, gene = _class(analysis, found.label), Iri(gene_iri(found.feature))
+        analysis.finding(
+            "DiscriminantFinding",
+            ("discriminant", found.label, ranks[found.label]),
+            f"{found.feature.symbol or found.feature.name} {found.direction} in {found.label}",
+            about_class=label,
+            about_feature=mention(analysis.out, found.feature),
+            about_gene=gene,
+            rank=ranks[found.label],
+            direction=found.direction,
+            **{name: getattr(found, name) for name in ("support", "support_outside", *STATISTICS)},
+        )
+        if analysis.model.reliable:  # a bare triple has nowhere to say that it is not
+            analysis.out.add(gene, a=cns("DiscriminantGene"), is_discriminant_for=label)
+            analysis.out.add(label, has_discriminant_gene=gene)
+
+
+def _write_enrichment(analysis: Analysis, found: Enrichment, annotations: Annotations) -> None:
+    analysis.out.need([annotations.term(found.term), *map(annotations.gene, found.genes)])
+    analysis.finding(
+        "Enrichment",
+        ("enrichment", found.label, found.term),
+        f"{found.name} in {found.label}",
+        about_class=_class(analysis, found.label),
+        about_term=Iri(term_iri(found.term)),
+        about_gene=[Iri(gene_iri(entrez)) for entrez in found.genes],
+        class_genes=found.class_genes,
+        term_genes=found.term_genes,
+        background_genes=found.background_genes,
+        fold_enrichment=found.fold_enrichment,
+        p_value=found.p_value,
+        fdr=found.fdr,
+    )
+
+
+def _write_survival(analysis: Analysis, number: int, test: SurvivalTest) -> None:
+    node = analysis.finding(
+        "SurvivalTest",
+        ("survival", number),
+        f"survival by {test.name}",
+        grouped_by=test.by,
+        grouping=test.name,
+        about_feature=test.feature and mention(analysis.out, test.feature),
+        about_gene=test.feature and Iri(gene_iri(test.feature)),
+        logrank_statistic=test.statistic,
+        p_value=test.p_value,
+        fdr=test.fdr,
+        caveat=test.caveat,
+    )
+    for place, group in enumerate(test.groups, 1):
+        part = analysis.part(
+            "SurvivalGroup",
+            node,
+            place,
+            group_name=group.name,
+            patients=group.patients,
+            deaths=group.deaths,
+            median_months=group.median_months,
+        )
+        stride = ceil(len(group.curve) / _CURVE_POINTS) or 1
+        for step, point in enumerate(group.curve[::-stride][::-1], 1):  # from the end, to keep the last
+            analysis.part(
+                "SurvivalPoint",
+                part,
+                step,
+                months=point.months,
+                survival=point.survival,
+                at_risk=point.at_risk,
+            )
+
+
+def _write_treatment(analysis: Analysis, number: int, treatment: Treatment) -> None:
+    node = analysis.finding(
+        "TreatmentAssociation",
+        ("treatment", number),
+        " + ".join(treatment.drugs),
+        about_drug=[drug(analysis.out, name) for name in treatment.drugs],
+        treatment_kind="regimen" if treatment.regimen else "drug",
+        p_value=treatment.p_value,
+    )
+    for group in treatment.groups:
+        exposure = "with" if group.treated else "without"
+        part = analysis.part(
+            "TreatmentGroup",
+            node,
+            f"{exposure}-{group.status}",
+            exposure=exposure,
+            about_status=cns(group.status),
+            patients=group.patients,
+        )
+        for place, count in enumerate(group.genes, 1):
+            analysis.part(
+                "GeneCount",
+                part,
+                place,
+                about_feature=mention(analysis.out, count.feature),
+                direction=count.direction,
+                patients=count.patients,
+            )
+
+
+def _write_network(analysis: Analysis, network: Network) -> None:
+    out = analysis.out
+    node = analysis.finding(
+        "ClassNetwork",
+        ("network", network.label),
+        f"co-expression in {network.label}",
+        a=bgo("GeneNetwork"),
+        about_class=_class(analysis, network.label),
+        bgo__has_hub=_documents(*(hub.feature for hub in network.hubs)),
+    )
+    for rank, hub in enumerate(network.hubs, 1):
+        analysis.part(
+            "NetworkHub",
+            node,
+            f"hub-{rank}",
+            about_feature=mention(out, hub.feature),
+            rank=rank,
+            hub_score=hub.score,
+        )
+    for number, edge in enumerate(network.edges, 1):
+        ends = _documents(edge.source, edge.target)
+        link = analysis.part(
+            "Coexpression",
+            node,
+            f"link-{number}",
+            a=bgo("NetworkLink"),
+            about_feature=[mention(out, edge.source), mention(out, edge.target)],
+            bgo__connects=ends,
+            bgo__correlation=edge.correlation,
+        )
+        out.add(node, bgo__has_link=link)
+        if analysis.model.reliable and len(set(ends)) == 2:
+            out.add(ends[0], bgo__coexpressed_with=ends[1])
+            out.add(ends[1], bgo__coexpressed_with=ends[0])
+
+
+def _class(analysis: Analysis, label: str) -> Iri:
+    return Iri(class_iri(analysis.model.task, label))
+
+
+def _documents(*features: Feature) -> list[Iri]:
+    return [Iri(bgo_gene_iri(feature.gene)) for feature in features if feature.gene]
