@@ -1,0 +1,1 @@
+"""Putting samples from any platform on one scale."""
