@@ -1,0 +1,1 @@
+"""From a fitted task to the findings that the knowledge base states about it."""

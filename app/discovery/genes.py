@@ -1,0 +1,88 @@
+"""The statistics of discriminant genes, and the functions that a class's genes share."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from analytics.discovery.contrasts import Contrasts
+from analytics.discovery.enrichment import enriched_sets
+from analytics.types import Indices
+from app.discovery.reference import Reference
+from app.genes.catalogue import Catalogue
+from app.genes.gene_sets import gene_sets
+from ontology.facts import DiscriminantGene, Enrichment, Support
+
+# A class has too few discriminant genes to test alone, so those most clearly up in it join them.
+CLASS_GENES = 100
+CLASS_GENE_FDR = 0.05
+
+_STATISTICS = (
+    "snr",
+    "fold_change",
+    "mean",
+    "sd",
+    "mean_outside",
+    "sd_outside",
+    "t_statistic",
+    "p_value",
+    "fdr",
+)
+
+
+def discriminant_genes(
+    reference: Reference, supports: Sequence[Support], contrasts: Contrasts
+) -> Iterator[DiscriminantGene]:
+    reliable = reference.reliable
+    for support in supports:
+        column = reference.columns[support.feature.name]
+        cell = contrasts.classes.index(support.label), column
+        figures = {name: float(getattr(contrasts, name)[cell]) for name in _STATISTICS}
+        stability = contrasts.stability_up if support.direction == "up" else contrasts.stability_down
+        yield DiscriminantGene(
+            support.label,
+            reference.features[column],
+            support.direction,
+            support.support,
+            support.support_outside,
+            **{name: figure if np.isfinite(figure) else None for name, figure in figures.items()},
+            stability=float(stability[cell]),
+            reliable=reliable,
+        )
+
+
+def enrichment(
+    reference: Reference, supports: Sequence[Support], contrasts: Contrasts, catalogue: Catalogue
+) -> Iterator[Enrichment]:
+    """Several probes of one gene count once, in a class's list as in the background."""
+    entrez = np.array([int(feature.gene or 0) for feature in reference.features])
+    measured = np.unique(entrez[(entrez > 0) & ~np.isnan(contrasts.mean).all(axis=0)])
+    if not len(measured):
+        return
+    collections = [(sets, sets.among(measured)) for sets in gene_sets(catalogue.functions)]
+    # What a model that does not beat chance finds important is noise; a significant t-test still counts.
+    up = [support for support in supports if support.direction == "up"] if reference.reliable else []
+    for code, label in enumerate(contrasts.classes):
+        columns = [reference.columns[support.feature.name] for support in up if support.label == label]
+        genes = np.union1d(entrez[columns], _most_clearly_up(entrez, contrasts, code))
+        listed = np.flatnonzero(np.isin(measured, genes))
+        found = [(sets, hit) for sets, membership in collections for hit in enriched_sets(membership, listed)]
+        for sets, hit in sorted(found, key=lambda pair: pair[1].p_value):
+            yield Enrichment(
+                label=label,
+                term=sets.ids[hit.column],
+                name=sets.names[hit.column],
+                genes=tuple(str(measured[row]) for row in hit.hits),
+                class_genes=hit.listed,
+                term_genes=hit.size,
+                background_genes=hit.background,
+                fold_enrichment=hit.fold_enrichment,
+                p_value=hit.p_value,
+                fdr=hit.fdr,
+            )
+
+
+def _most_clearly_up(entrez: Indices, contrasts: Contrasts, code: int) -> list[int]:
+    snr = contrasts.snr[code]
+    columns = np.flatnonzero((entrez > 0) & (snr > 0) & (contrasts.fdr[code] <= CLASS_GENE_FDR))
+    best_first = entrez[columns[np.argsort(-snr[columns], kind="stable")]]
+    return list(dict.fromkeys(best_first.tolist()))[:CLASS_GENES]

@@ -1,0 +1,45 @@
+"""What discovery is given: a task's reference samples, and what its model said of each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from analytics.diagnosis.results import Diagnosis
+from analytics.types import Labels, Matrix
+from ontology.clinical import Clinical
+from ontology.facts import Feature
+from ontology.terms import class_terms
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The rows of `X`, `y`, `attributes`, `diagnoses` (out of fold) and `groups` (patients) are in step."""
+
+    task: str
+    X: Matrix
+    y: Labels
+    features: tuple[Feature, ...]
+    attributes: tuple[dict[str, str], ...]
+    diagnoses: tuple[Diagnosis, ...]
+    groups: Labels | None = None
+
+    @property
+    def reliable(self) -> bool:
+        return all(diagnosis.refusal != "chance" for diagnosis in self.diagnoses)
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {feature.name: column for column, feature in enumerate(self.features)}
+
+    @cached_property
+    def clinical(self) -> list[Clinical]:
+        terms = class_terms({str(label) for label in self.y})
+        return [
+            Clinical.from_attributes(attributes, [terms[label]] if label in terms else [])
+            for attributes, label in zip(self.attributes, self.y, strict=True)
+        ]
+
+    def one_per_patient(self, rows: list[int]) -> list[int]:
+        """The first of each patient's rows: a patient with three samples still dies only once."""
+        if self.groups is None:
+            return rows
+        return sorted({self.groups[row]: row for row in reversed(rows)}.values())

@@ -1,0 +1,54 @@
+"""Genes against treatment. Nobody was randomised, so these are associations and never effects."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+from scipy.stats import fisher_exact
+
+from app.discovery.reference import Reference
+from ontology.facts import GeneCount, Treatment, TreatmentGroup
+
+# Patients needed with a drug or regimen, and again without it.
+MIN_PATIENTS = 5
+GENES_PER_GROUP = 10
+
+_STATUSES: tuple[Literal["alive", "dead"], ...] = ("alive", "dead")
+
+
+def treatments(reference: Reference) -> Iterator[Treatment]:
+    """A patient whose treatment is not recorded is left out, and not counted as untreated."""
+    clinical = reference.clinical
+    rows = reference.one_per_patient(
+        [row for row, its in enumerate(clinical) if its.status and its.chemotherapy]
+    )
+    regimens = {row: clinical[row].chemotherapy for row in rows}
+    candidates = [
+        ((drug,), False, {row for row in rows if drug in regimens[row]})
+        for drug in sorted({drug for regimen in regimens.values() for drug in regimen})
+    ] + [
+        (regimen, True, {row for row in rows if regimens[row] == regimen})
+        for regimen, patients in sorted(Counter(regimens.values()).items())
+        if patients >= MIN_PATIENTS
+    ]
+    for drugs, is_regimen, had_it in candidates:
+        if MIN_PATIENTS <= len(had_it) <= len(rows) - MIN_PATIENTS:
+            groups = tuple(
+                _group(reference, [row for row in rows if (row in had_it) == treated], treated, status)
+                for treated in (True, False)
+                for status in _STATUSES
+            )
+            counts = [group.patients for group in groups]
+            yield Treatment(drugs, groups, float(fisher_exact([counts[:2], counts[2:]]).pvalue), is_regimen)
+
+
+def _group(
+    reference: Reference, arm: list[int], treated: bool, status: Literal["alive", "dead"]
+) -> TreatmentGroup:
+    rows = [row for row in arm if reference.clinical[row].status == status]
+    counts = Counter(
+        (gene.column, gene.direction) for row in rows for gene in reference.diagnoses[row].important_genes
+    )
+    genes = [GeneCount(reference.features[column], direction, n) for (column, direction), n in counts.items()]
+    genes.sort(key=lambda gene: (-gene.patients, gene.feature.name, gene.direction))
+    return TreatmentGroup(treated, status, len(rows), tuple(genes[:GENES_PER_GROUP]))
