@@ -110,7 +110,7 @@ def _patient_column(columns: dict[str, Row], notes: list[str]) -> str | None:
     for name, cells in columns.items():
         if (
             _PATIENT.fullmatch(key(name))
-            and repeated(filter(None, cells))
+            and repeated(folded(cell) for cell in cells if cell)
             and len(set(cells)) >= max(3, len(cells) / 10)
         ):
             notes.append(f"Samples with the same {quoted(name)} are kept together in evaluation.")

@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 
 from app.errors import BadInput
 from app.reading import headings
-from app.reading.orientation import gene_share
 from app.reading.request import Request, Values
-from app.reading.words import is_missing, key, listed, quoted, repeated, sample_key, tidy, without_path
+from app.reading.words import is_missing, key, listed, quoted, repeated, share, tidy, without_path
 
 _TRANSCRIPT = re.compile(r"ENS[A-Z]*T\d{6,}[^,;]*")
 _QUANTIFIED_TRANSCRIPT = re.compile(rf"{_TRANSCRIPT.pattern}|[NX][MR]_\d+[.\d]*|uc\d{{3}}[a-z]{{3}}\.\d+")
@@ -26,7 +25,7 @@ def sample_columns(header: Sequence[str], numbers: Sequence[int], request: Reque
     is_test_result = sum(headings.is_test_statistic(header[column]) for column in numbers[:50]) > 1
 
     def is_annotation(name: str) -> bool:
-        if request.known_samples and sample_key(name) in request.known_samples:
+        if request.knows(name):
             return False
         return headings.describes_genes(name) or (is_test_result and key(name) in _TESTS_OWN_COLUMNS)
 
@@ -41,22 +40,28 @@ def sample_columns(header: Sequence[str], numbers: Sequence[int], request: Reque
 
 
 def _one_measure(columns: dict[int, str], request: Request) -> dict[int, str]:
+    """Of `TPM, counts` or `A_TPM, A_counts, B_TPM, B_counts`, each sample's best measure."""
     measures = {column: found for column, name in columns.items() if (found := headings.measure(name))}
-    samples = {sample for sample, _ in measures.values()}
-    if len(columns) == 1 and samples == {""}:
-        return dict.fromkeys(columns, request.stem)
-    if len(samples) == len(measures) or len({rank for _, rank in measures.values()}) == 1:
+    if not measures or repeated(columns[column] for column in measures):
         return columns
-    if samples == {""}:  # beside TPM and counts, a column of another name is no second sample
-        columns = {column: columns[column] for column in measures}
+    samples = {sample for sample, _ in measures.values()}
+    others = {column: name for column, name in columns.items() if column not in measures}
+    if samples == {""}:
+        # A bare `TPM` is one sample's, and its neighbours annotate it, unless they are a cohort.
+        if len(others) > len(measures) + 1 or any(map(request.knows, others.values())):
+            return others
+        others = {}
+    elif len(samples) == len(measures) and not all(map(request.knows, samples)):
+        return columns
     best: dict[str, int] = {}
     for column, (sample, _) in sorted(measures.items(), key=lambda item: item[1][1]):
         best.setdefault(sample, column)
-    request.notes.append(
-        f"Of several measures, these were read: {listed(columns[c] for c in best.values())}."
-    )
-    chosen = {column: sample or request.stem for sample, column in best.items()}
-    return {c: chosen.get(c, name) for c, name in columns.items() if c in chosen or c not in measures}
+    if len(best) < len(measures):
+        request.notes.append(
+            f"Of several measures, these were read: {listed(columns[c] for c in best.values())}."
+        )
+    chosen = others | {column: sample or request.stem for sample, column in best.items()}
+    return dict(sorted(chosen.items()))
 
 
 def gene_names(header: Sequence[str], candidates: dict[int, pa.Array], request: Request) -> pa.Array:
@@ -66,14 +71,14 @@ def gene_names(header: Sequence[str], candidates: dict[int, pa.Array], request: 
         for column, cells in candidates.items()
     }
     first = chosen = max(judged, key=lambda column: _looks_like_identifiers(header[column], judged[column]))
-    if len(judged) > 1:
+    if len(judged) > 1 and request.is_gene:
         shares = {
-            column: gene_share(names, request, numbered=headings.names_genes(header[column]))
+            column: share(names, str.isdecimal if "entrez" in key(header[column]) else request.is_gene)
             for column, names in judged.items()
             if len(set(names)) > len(names) / 3
         }
         best = max(shares, key=shares.__getitem__, default=first)
-        if request.is_gene and shares.get(best, 0) >= max(0.3, 2 * shares.get(first, 0)):
+        if shares.get(best, 0) >= max(0.3, 2 * shares.get(first, 0)) and best != first:
             chosen = best
             request.notes.append(f"Genes were named from the column {quoted(header[chosen])}.")
     _refuse_transcripts(header, judged, chosen, candidates[chosen])
@@ -102,7 +107,7 @@ def _refuse_transcripts(
     quantified = not _QUANTIFIER_COLUMNS.isdisjoint(map(key, header[:10]))
     pattern = _QUANTIFIED_TRANSCRIPT if quantified else _TRANSCRIPT
     for column, names in judged.items():
-        if 2 * sum(bool(pattern.fullmatch(name)) for name in names) > len(names) and (
+        if share(names, pattern.fullmatch) > 0.5 and (
             column == chosen or column == min(judged) or pc.count_distinct(genes).as_py() < 0.9 * len(genes)
         ):
             raise BadInput(
@@ -119,7 +124,7 @@ def refuse_identifiers_as_sample(samples: Sequence[str], values: Values, request
         if (
             _distinct_whole_share(values[suspect]) >= 0.99
             and _distinct_whole_share(values[neighbour]) < 0.7
-            and sample_key(samples[suspect]) not in request.known_samples
+            and not request.knows(samples[suspect])
         ):
             raise BadInput(
                 f"the column {quoted(samples[suspect])} holds whole numbers that never repeat, like "

@@ -93,6 +93,7 @@ def _read(source: Source, request: Request) -> Expression:
 
 
 def _read_sheet(sheet: Sheet, request: Request) -> Expression:
+    sheet.trim_margin()
     while sheet.first()[0].startswith("```"):
         sheet.take()
     if not any(sheet.first()):

@@ -7,7 +7,7 @@ from app.reading import headings
 from app.reading.numbers import holds_numbers, is_number, is_word
 from app.reading.request import Request
 from app.reading.sources.sheet import Row, Sheet, extent, padded
-from app.reading.words import listed, sample_key, spread
+from app.reading.words import is_missing, listed, spread
 
 _LONGEST_PREAMBLE = 16
 
@@ -28,7 +28,7 @@ def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:
     if not numeric:
         raise BadInput(
             "it has no column of numbers; give gene names with their values, "
-            "separated by tabs, commas or semicolons"
+            "separated by tabs, commas or semicolons, or if it describes samples, give it as the sample table"
         )
     numeric = [column for column in numeric if column] or numeric
     rows = [_aligned(row, width) for row in head[:_LONGEST_PREAMBLE]]
@@ -51,7 +51,7 @@ def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:
 
 
 def _is_remark(row: Row) -> bool:
-    return row[0].startswith("#") or (extent(row) == 1 and not is_number(row[0]))
+    return (row[0].startswith("#") and not is_missing(row[0])) or (extent(row) == 1 and not is_number(row[0]))
 
 
 def _body(head: list[Row]) -> list[Row]:
@@ -73,16 +73,22 @@ def _aligned(row: Row, width: int) -> Row:
 
 def _header_position(rows: list[Row], numeric: list[int], body: list[Row], request: Request) -> int | None:
     """The row that gives the columns of numbers the most names, and best names its own first column."""
-    candidates = []
+    candidates: list[tuple[bool, bool, int, int, int]] = []
     below_values = False
     for position, row in enumerate(rows):
         cells = [row[column] for column in numeric]
         corner = 3 if headings.names_genes(row[0]) else 2 if headings.names_rows(row[0]) else int(not row[0])
         worded = 2 * sum(map(is_word, cells)) > len(cells)
-        if below_values:
-            is_candidate = corner > 1 or (corner == 1 and worded and len(cells) > 1)
+        if corner > 1:
+            is_candidate = True
+        elif below_values:
+            is_candidate = corner == 1 and worded and len(cells) > 1
+        elif worded:  # but `TP53, about 5` is a gene with a mistyped value
+            is_candidate = len(body[0]) > 2 or not request.is_feature(row[0])
+        elif corner:  # numbered samples, unless it is a row of values that lacks its name
+            is_candidate = not any(c[0] for c in candidates) and all(cell.isdecimal() for cell in cells[:1])
         else:
-            is_candidate = worded or corner > 0 or _numbers_are_names(row, cells, body, numeric, request)
+            is_candidate = _numbers_are_names(row, cells, body, numeric, request)
         if is_candidate and (names := len(set(cells) - {""})):
             candidates.append(
                 (2 * names > len(cells), corner > 1 and names == len(cells), names, corner, -position)
@@ -98,9 +104,9 @@ def _numbers_are_names(row: Row, cells: Row, body: list[Row], numeric: list[int]
     """Whether a row such as `Gen, 101, 102` is a header of numbered samples."""
     if len(set(cells)) < max(2, len(cells)) or not all(cell.isdigit() for cell in cells):
         return False
-    if all(sample_key(cell) in request.known_samples for cell in cells):
+    if all(map(request.knows, cells)):
         return True
-    if request.is_gene and request.is_gene(row[0]):
+    if request.is_feature(row[0]):
         return False
     below = [other[column] for other in body for column in numeric]
     return len(below) >= 10 and 10 * sum(cell.lstrip("-").isdigit() for cell in below) < len(below)

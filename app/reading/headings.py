@@ -7,9 +7,9 @@ from app.reading.words import folded, key
 _ID = r"(?:ids?|names?|symbols?|identifiers?|accessions?|number|no|ref|version)"
 _GENE = re.compile(
     r"(?:official|external|approved|associated|human)?"
-    r"(?:genes?|probes?|probesets?|features?|clone|image|reporter|orf|locus|locuslink|hugo|hgnc|ensembl|ensg"
-    r"|entrez|ncbi|refseq|unigene|genbank|affy|transcript|transcriptcluster|tracking|target|symbols?)"
-    rf"(?:gene)?(?:stable|short)?{_ID}{{0,2}}|idref|gid|egid|compositeelementref"
+    r"(?:gen|g[eè]nes?|m?rna|markers?|probes?|probesets?|features?|clone|image|reporter|orf|locus|locuslink|hugo|hgnc|ensembl|ensg"
+    r"|entrez|ncbi|refseq|unigene|genbank|affy|transcript|transcriptcluster|tracking|symbols?)"
+    rf"(?:gene)?(?:stable|short)?{_ID}{{0,2}}|idref|targetid|gid|egid|compositeelementref"
 )
 _SAMPLE = re.compile(
     rf"(?:samples?|specimen|patient|subject|case|array|(?:tumou?r)?(?:sample)?barcode){_ID}?"
@@ -19,14 +19,17 @@ _STATISTIC = (
     r"(?:adj)?p(?:val|value|adj)|q(?:val|value)|fdr|log2?(?:fc|foldchange)|foldchange|lfcse|stat"
     r"|basemean|aveexpr"
 )
+_POSITION = (
+    r"(?:gene|tx|chr|chrom|chromosome|genomic|probe)?(?:start|end|stop)(?:position|pos|bp)?|position|pos|tss"
+    r"|chr|chrom|chromosome(?:name|scaffoldname)?|seqnames?|strand"
+)
 _ANNOTATION = re.compile(
-    r"(?:gene|transcript|tx|exon|exonic|effective|eff|feature|cds|merged|median)*(?:length|len|width|size)(?:bp|kb)?"
-    r"|(?:gene|tx|chr|chrom|chromosome|genomic|probe)?(?:start|end|stop)(?:position|pos|bp)?|position|pos|tss"
-    r"|chr|chrom|chromosome(?:name|scaffoldname)?|seqnames?|strand|(?:percent|percentage|gene)*gc(?:content|percent)?"
+    r"(?:gene|transcript|tx|exon|exonic|effective|eff|feature|cds|merged|median){0,3}"
+    r"(?:length|len|width|size)(?:bp|kb)?|(?:percent|percentage|gene){0,2}gc(?:content|percent)?"
     r"|(?:gene)?(?:description|title|type|biotype)|cytoband|tax(?:on|onomy)?id|gweight|gorder|coverage|isopct"
     r"|(?:row|grand)?(?:total|sum|mean|average|avg|median|sd|stdev|variance)s?|row|rownumber|no|nr|notes?|comments?"
     r"|.*entrez.*|.*detection(?:p|pval|pvalue)?|.*abscall|.*beadstderr|.*nbeads|fpkmconf(?:lo|hi)"
-    rf"|{_STATISTIC}"
+    rf"|{_POSITION}|{_STATISTIC}"
 )
 _CLINICAL = re.compile(
     r"class|label|group|subgroup|subtype|type|target|diagnosis|histology|outcome|status|event|batch|cluster"
@@ -41,7 +44,7 @@ _MEASURES = (
     "rpkm",
     "fpkm.?uq",
     "cpm|rpm",
-    "norm(?:ali[sz]ed)?(?:.?counts?)?|vst|rlog",
+    "norm(?:ali[sz]ed)?.?counts?|normali[sz]ed|vst|rlog",
     "(?:gene.?)?expr(?:ession)?(?:.?(?:value|level))?|values?|(?:avg.?)?signal|intensity|abundance",
     "(?:raw|expected|est|read)?.?counts?|(?:num)?.?reads|raw|unstranded|stranded.(?:first|second)",
     "z.?scores?",
@@ -73,6 +76,15 @@ def describes_genes(heading: str) -> bool:
 
 def describes_samples(heading: str) -> bool:
     return bool(_CLINICAL.fullmatch(key(heading)))
+
+
+def is_position(heading: str) -> bool:
+    return bool(re.fullmatch(_POSITION, key(heading)))
+
+
+def is_bare_measure(heading: str) -> bool:
+    found = measure(heading)
+    return found is not None and not found[0]
 
 
 def is_test_statistic(heading: str) -> bool:

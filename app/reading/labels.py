@@ -9,17 +9,19 @@ from app.reading.words import folded, is_missing, quoted
 _UNLABELLED = frozenset({"unknown", "notavailable", "missing", "unlabelled", "unlabeled", "n.d", "tbd"})
 # A final + or - is part of a class (ER+, ER-), as is a mark between digits (1-2, 1.2).
 _PUNCTUATION = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W_])|(?<=\d)[\s_-]+(?=[^\W\d_])|\s+(?=[+-]$)|\.$")
+# 12.0, 1.2E+01 and full-width digits; but 007 and 1E5 may be names.
+_DRESSED_NUMBER = re.compile(r"-?\d{1,15}\.0+|-?\d\.\d+[eE][+-]\d\d|[\uff10-\uff19]{1,15}")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
 def attribute_cells(cells: Row) -> Row:
-    """The cells with gaps emptied, and with decimal points where the column has decimal commas."""
+    """The cells with gaps emptied, and with numbers in their plain spelling."""
     signs = "+" in cells
     cells = ["" if is_missing(cell) and not (signs and cell == "-") else cell for cell in cells]
     marked = [cell for cell in cells if cell and not cell.lstrip("-").isdecimal()]
     if all(map(_DECIMAL_COMMA.fullmatch, marked)) and any(cell[-4:-3] != "," for cell in marked):
-        return [cell.replace(",", ".") for cell in cells]
-    return cells
+        cells = [cell.replace(",", ".") for cell in cells]
+    return [f"{float(cell):.15g}" if _DRESSED_NUMBER.fullmatch(cell) else cell for cell in cells]
 
 
 def class_cells(column: str, cells: Row, notes: list[str]) -> Row:
@@ -37,4 +39,4 @@ def class_cells(column: str, cells: Row, notes: list[str]) -> Row:
 
 
 def _class_key(cell: str) -> str:
-    return _PUNCTUATION.sub("", re.sub(r"^(-?\d+)\.0+$", r"\1", folded(cell)))
+    return _PUNCTUATION.sub("", folded(cell))

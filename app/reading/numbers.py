@@ -24,10 +24,10 @@ _NOTATION = {
 }
 _NUMBER = re.compile("|".join(_NOTATION.values()))
 _GROUPED = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-# Measured values are seldom whole; counts below 1,000, which take no thousands separator, are common.
-_WHOLE_SHARE_OF_COUNTS = 0.2
-_WHOLE_SHARE_OF_DECIMALS = 0.02
-_ENOUGH_CELLS = 20
+# Among decimals with exactly three places, whole numbers are rare; among counts, all below 1,000 are whole.
+_WHOLE_SHARE_OF_COUNTS = 0.05
+_ENOUGH_COMMAS = 20
+_ENOUGH_POINTS = 5
 
 
 def is_number(cell: str) -> bool:
@@ -67,7 +67,7 @@ class NumberReader:
         text = cells
         if not pc.all(pc.string_is_ascii(text)).as_py():
             text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
-        text = _without_gaps(pc.ascii_lower(pc.ascii_trim(text, " \t\n\0")))
+        text = _without_gaps(pc.ascii_lower(pc.ascii_trim(text, " \t\n")))
         fits = {mark: pc.match_substring_regex(text, pattern) for mark, pattern in _NOTATION.items()}
         if (index := pc.index(pc.or_(*fits.values()), False).as_py()) >= 0:
             raise BadInput(
@@ -96,10 +96,10 @@ class NumberReader:
     def _check_points_are_decimal(self, cells: pa.Array, width: int, place: Callable[[int], str]) -> None:
         """Refuses 1.234 among whole numbers, where nothing shows that it is not a count of 1234."""
         first = filter(None, cells.slice(0, 50).to_pylist())
-        if self._separator == "," or any("." in cell and not re.match(_GROUPED, cell) for cell in first):
+        if any("." in cell and not re.match(_GROUPED, cell) for cell in first):
             return
         grouped, whole_share = _grouping(cells, width)
-        fewest = 1 if self._separator == ";" else 5
+        fewest = 1 if self._separator == ";" else _ENOUGH_POINTS
         pointed = pc.sum(pc.match_substring(cells, ".")).as_py()
         if len(grouped) == pointed >= fewest and whole_share >= _WHOLE_SHARE_OF_COUNTS:
             raise _ambiguous(cells, grouped[0], place)
@@ -108,10 +108,10 @@ class NumberReader:
 def _mark_beside_commas(cells: pa.Array, width: int, place: Callable[[int], str]) -> str:
     """The decimal mark where every comma, as in 1,234, could be either kind."""
     grouped, whole_share = _grouping(cells, width)
-    if len(grouped) >= _ENOUGH_CELLS and not pc.any(pc.match_substring(cells, ".")).as_py():
+    if len(grouped) >= _ENOUGH_COMMAS and not pc.any(pc.match_substring(cells, ".")).as_py():
         if whole_share >= _WHOLE_SHARE_OF_COUNTS:
             return "."
-        if whole_share <= _WHOLE_SHARE_OF_DECIMALS:
+        if not whole_share:
             return ","
     raise _ambiguous(cells, pc.index(pc.match_substring(cells, ","), True).as_py(), place)
 

@@ -1,5 +1,6 @@
 """What a reader is given, and what it gives back."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,9 +10,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from app.reading.headings import describes_samples
 from app.reading.limits import DEFAULT_LIMITS, Limits
-from app.reading.words import key
+from app.reading.words import key, sample_key
 
 Values = NDArray[np.floating[Any]]
+
+_FEATURE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6,}.*|.+_[as]t|ILMN_\d+|A_\d\d_P\d+|[NX][MR]_\d+.*")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,14 @@ class Request:
     attribute_columns: frozenset[str] = frozenset()  # as `words.key` spells them
     is_gene: Callable[[str], bool] | None = None
     notes: list[str] = field(default_factory=list)
+
+    def is_feature(self, name: str) -> bool:
+        """Whether the name is a known gene's, or has the form of a probe's or an accession."""
+        return bool(_FEATURE_ID.fullmatch(name) or (self.is_gene and self.is_gene(name)))
+
+    def knows(self, sample: str) -> bool:
+        """Whether the sample table has this name."""
+        return bool(self.known_samples) and sample_key(sample) in self.known_samples
 
     def is_attribute(self, heading: str) -> bool:
         """Whether numbers under this name describe the samples, as ages and class codes do."""

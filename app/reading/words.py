@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -63,6 +63,12 @@ def repeated(names: Iterable[str]) -> list[str]:
 def spread(items: Sequence[T], count: int = 32) -> Sequence[T]:
     """About `count` items, from end to end."""
     return items[:: max(1, len(items) // count)]
+
+
+def share(names: Sequence[str], test: Callable[[str], object]) -> float:
+    """About what share of the names pass the test."""
+    names = spread(names)
+    return sum(bool(test(name)) for name in names) / max(1, len(names))
 
 
 def quoted(text: str) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from app.errors import BadInput
+from app.reading.formats.counts import as_count, check_count
 from app.reading.sources.sheet import Row
 from app.reading.words import folded, listed, quoted
 
@@ -12,12 +13,9 @@ def is_cls(rows: Sequence[Row]) -> bool:
     counts = _words(rows[:1])
     if counts == ["#numeric"]:
         return True
-    return (
-        len(rows) > 1
-        and len(counts) == 3
-        and all(map(str.isdecimal, counts))
-        and (counts[2] == "1" and (rows[1][0].startswith("#") or len(rows) == 2))
-    )
+    if len(rows) < 2 or len(counts) != 3 or counts[2] != "1" or None in map(as_count, counts):
+        return False
+    return rows[1][0].startswith("#") or len(rows) == 2
 
 
 def read_cls(rows: Sequence[Row], samples: Sequence[str]) -> tuple[list[str], str]:
@@ -28,11 +26,8 @@ def read_cls(rows: Sequence[Row], samples: Sequence[str]) -> tuple[list[str], st
     named = rows[1][0].startswith("#")
     codes = _words(rows[1 + named :])
     names = " ".join(rows[1]).lstrip("#").split() if named else list(dict.fromkeys(codes))
-    if (counts[0], counts[1]) != (str(len(codes)), str(len(names))):
-        raise BadInput(
-            f"the CLS header declares {counts[0]} samples in {counts[1]} classes, "
-            f"but the file has {len(codes)} labels and {len(names)} class names; correct its first line"
-        )
+    check_count("CLS", "samples", int(counts[0]), len(codes))
+    check_count("CLS", "classes", int(counts[1]), len(names))
     if len(codes) != len(samples):
         raise BadInput(
             f"it has {len(codes)} labels but the expression file has {len(samples)} samples; "

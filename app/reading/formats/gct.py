@@ -3,6 +3,7 @@
 from app.errors import BadInput
 from app.reading.assembly import assemble
 from app.reading.columns import gene_names
+from app.reading.formats.counts import as_count, check_count
 from app.reading.request import Expression, Request
 from app.reading.sources.sheet import Sheet, extent, padded
 from app.reading.table import SheetTable
@@ -17,13 +18,13 @@ def is_gct(sheet: Sheet) -> bool:
 def read_gct(sheet: Sheet, request: Request) -> Expression:
     version = sheet.take()[0][-3:]
     counts = " ".join(sheet.take()).split()
-    if len(counts) not in (2, 4) or not all(count.isdecimal() and len(count) < 15 for count in counts):
+    if len(counts) not in (2, 4) or None in map(as_count, counts):
         raise BadInput("the second line of a GCT file must give its numbers of rows and columns")
     rows, columns, annotations, described = [*map(int, counts), 1, 0][:4]
     header = sheet.take()
     header = header[: extent(header)]
     first = 1 + annotations
-    _check_count("samples", columns, max(0, len(header) - first))
+    check_count("GCT", "samples", columns, max(0, len(header) - first))
     request.limits.check_shape(rows, columns)
     attributes = {}
     for _, row in zip(range(described), sheet.rows(), strict=False):
@@ -33,14 +34,6 @@ def read_gct(sheet: Sheet, request: Request) -> Expression:
     texts, values = SheetTable(sheet, header).read(
         range(first), range(first, len(header)), request, transpose=True
     )
-    _check_count("rows", rows, values.shape[1])
+    check_count("GCT", "rows", rows, values.shape[1])
     genes = gene_names(header, dict(enumerate(texts)), request)
     return assemble(f"GCT {version}", header[first:], genes, values, request, attributes)
-
-
-def _check_count(what: str, declared: int, found: int) -> None:
-    if declared != found:
-        raise BadInput(
-            f"the GCT header declares {declared} {what} but the file has {found}; "
-            "it may have been cut short or edited: restore it, or correct its second line"
-        )

@@ -5,6 +5,7 @@ import re
 from app.errors import BadInput
 from app.reading.assembly import assemble
 from app.reading.columns import gene_names
+from app.reading.formats.counts import as_count, check_count
 from app.reading.request import Expression, Request
 from app.reading.sources.sheet import Row, Sheet, extent, padded
 from app.reading.table import SheetTable
@@ -27,12 +28,10 @@ def read_series_matrix(sheet: Sheet, request: Request) -> Expression:
             "the series' supplementary files, and this file as their sample table"
         )
     (ids,), values = SheetTable(sheet, header).read([0], range(1, len(header)), request, transpose=True)
-    rows = len(ids) - ids[-1].as_py().startswith("!")
-    declared = {cell for row in metadata if row[0] == "!Sample_data_row_count" for cell in row[1:] if cell}
-    if all(count.isdecimal() and len(count) < 15 and int(count) > rows for count in declared or {""}):
-        request.notes.append(
-            f"The series declares {min(declared)} rows, but the file has {rows}: was it cut short?"
-        )
+    counts = [cell for row in metadata if row[0] == "!Sample_data_row_count" for cell in row[1:]]
+    declared = min(filter(None, map(as_count, counts)), default=0)
+    if declared > len(ids):  # a sample may have fewer rows than its series
+        check_count("GEO", "rows", declared, len(ids))
     genes = gene_names(header, {0: ids}, request)
     attributes = sample_attributes(metadata, header[1:])
     return assemble("GEO series matrix", header[1:], genes, values, request, attributes)

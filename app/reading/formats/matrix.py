@@ -1,6 +1,6 @@
 """Plain tables, either way round. This is also how counting tools and cBioPortal write theirs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from app.reading.orientation import genes_are_rows
 from app.reading.request import Expression, Request, Values
 from app.reading.sources.sheet import Row
 from app.reading.table import Table
-from app.reading.words import key, listed, repeated, sample_key, tidy
+from app.reading.words import key, listed, repeated, share, tidy
 
 _TOOLS = {
     "featureCounts": {"geneid", "chr", "start", "end", "strand", "length"},
@@ -44,21 +44,30 @@ def read_matrix(table: Table, request: Request, described: Sequence[Row] = ()) -
 
 def _names_rows(table: Table, column: int, request: Request) -> bool:
     """Whether the column holds text, or numbers that are identifiers."""
-    if not table.holds_numbers(column):
-        return True
-    if _EDGE <= column < len(table.header) - _EDGE:
-        return False
     heading = table.header[column]
-    if column and heading and not headings.names_rows(heading):
+    if not table.holds_numbers(column):
+        # With one row to go by, a word under a gene is a mistyped value.
+        return (
+            len(table.preview(column)) > 1 or headings.names_rows(heading) or not request.is_feature(heading)
+        )
+    if not column:
+        unheaded = heading in ("", "X", "V1", "#")
+        return headings.names_rows(heading) or _is_numbered(table, 0, str if unheaded else request.knows)
+    if _EDGE <= column < len(table.header) - _EDGE or not headings.names_rows(heading):
         return False
-    cells = [cell.removesuffix(".0") for cell in table.preview(column) if cell]
-    if headings.names_genes(heading) or (headings.names_rows(heading) and not column):
+    if headings.names_genes(heading):
         return True
-    if not cells or not all(cell.isdecimal() for cell in cells):
-        return False
-    if column:  # `gene, sample` is a sample's values, but `id, patient, TP53, ...` is not
-        return bool(heading) and len(table.header) > 2 and not headings.names_genes(table.header[0])
-    return heading in ("", "X", "V1", "#") or all(sample_key(cell) in request.known_samples for cell in cells)
+    # `Case` and `Control` are samples; `patient` beside many genes, or `sample` beside `value`, is not.
+    is_long = any(map(headings.is_bare_measure, table.header[:_EDGE]))
+    is_plain_word = not key(heading).endswith(("id", "no", "number", "index"))
+    return (is_long or not is_plain_word or len(table.header) > 2 * _EDGE) and _is_numbered(
+        table, column, str
+    )
+
+
+def _is_numbered(table: Table, column: int, test: Callable[[str], object]) -> bool:
+    cells = [cell.removesuffix(".0") for cell in table.preview(column) if cell]
+    return bool(cells) and all(cell.isdecimal() and test(cell) for cell in cells)
 
 
 def _read_headerless(table: Table, naming: list[int], numbers: list[int], request: Request) -> Expression:
@@ -86,11 +95,11 @@ def _read_genes_in_rows(
 def _read_columns(
     table: Table, naming: list[int], samples: dict[int, str], request: Request, described: Sequence[Row]
 ) -> Expression:
+    naming = [column for column in naming if not headings.is_position(table.header[column])][:_EDGE]
     if not naming:
         raise BadInput("no column names the genes; add one, or if the first column does, head it 'gene'")
     if not samples:
         raise BadInput("it has no column of expression values, only identifiers and annotations")
-    naming = naming[:_EDGE]
     texts, values = table.read(naming, list(samples), request, transpose=True)
     cells = dict(zip(naming, texts, strict=True))
     stacked = [column for column in naming if headings.names_samples(table.header[column])]
@@ -146,7 +155,17 @@ def _read_samples_in_rows(
     cells = {
         c: [tidy(cell) for cell in text.to_pylist()] for c, text in zip(naming + clinical, texts, strict=True)
     }
-    eligible = [c for c in naming if headings.names_rows(header[c]) or not request.is_attribute(header[c])]
+    eligible = [
+        column
+        for column in naming
+        if headings.names_rows(header[column])
+        or share(cells[column], request.knows) > 0.5
+        or (
+            not request.is_attribute(header[column])
+            and (column < numbers[0] or len(values) > 1)
+            and len(set(cells[column])) > len(values) / 2
+        )
+    ]
     if eligible:
         names = cells.pop(
             max(eligible, key=lambda column: _names_samples(header[column], cells[column], request))
@@ -161,6 +180,6 @@ def _read_samples_in_rows(
 
 
 def _names_samples(heading: str, cells: Row, request: Request) -> tuple[bool, ...]:
-    known = 2 * sum(sample_key(cell) in request.known_samples for cell in cells) > len(cells)
+    known = share(cells, request.knows) > 0.5
     numbered = all(cell.isdecimal() for cell in cells) and not headings.names_samples(heading)
     return not numbered and known, key(heading).startswith("sample"), not repeated(cells), known, not numbered

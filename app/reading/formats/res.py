@@ -1,7 +1,7 @@
 """RES: each sample's values are followed by a column of present or absent calls."""
 
-from app.errors import BadInput
 from app.reading.assembly import assemble
+from app.reading.formats.counts import as_count, check_count
 from app.reading.request import Expression, Request
 from app.reading.sources.sheet import Sheet, extent, padded
 from app.reading.table import SheetTable
@@ -20,15 +20,9 @@ def read_res(sheet: Sheet, request: Request) -> Expression:
     header = padded(header, extent(header) + 1)
     if not any(sheet.first()[:1]) and not any(cell in ("A", "P", "M") for cell in sheet.first()):
         sheet.take()  # scan names and scale factors
-    count = sheet.first()[0]
-    declared = (
-        int(sheet.take()[0]) if extent(sheet.first()) == 1 and count.isdecimal() and len(count) < 15 else None
-    )
+    declared = as_count(sheet.take()[0]) if extent(sheet.first()) == 1 else None
     columns = range(2, len(header) - 1, 2)
     (probes,), values = SheetTable(sheet, header).read([1], columns, request, transpose=True)
-    if declared not in (None, len(probes)):
-        raise BadInput(
-            f"the RES header declares {declared} rows but the file has {len(probes)}; "
-            "it may have been cut short or edited: restore it, or correct its third line"
-        )
+    if declared is not None:
+        check_count("RES", "rows", declared, len(probes))
     return assemble("RES", [header[column] for column in columns], probes, values, request)

@@ -1,8 +1,8 @@
 """STAR's ReadsPerGene.out.tab: one sample, counted once for each kind of library."""
 
 import numpy as np
-import pyarrow.compute as pc
 
+from app.errors import BadInput
 from app.reading.assembly import assemble
 from app.reading.request import Expression, Request
 from app.reading.table import Table
@@ -21,12 +21,21 @@ def is_star(table: Table) -> bool:
 
 def read_star(table: Table, request: Request) -> Expression:
     (genes,), counts = table.read([0], [1, 2, 3], request, transpose=True)
-    is_gene = ~pc.starts_with(genes, "N_").to_numpy(zero_copy_only=False)
-    _, forward, reverse = np.nansum(counts[:, is_gene], axis=1)
+    every = assemble("STAR", _LIBRARIES, genes, counts, request)
+    if len(every.samples) < len(_LIBRARIES):
+        raise BadInput("one of STAR's three columns of counts is empty; give the file as STAR wrote it")
+    _, forward, reverse = np.nansum(every.values, axis=1)
     least = _STRANDED_SHARE * (forward + reverse)
     library = 1 if forward > least else 2 if reverse > least else 0
-    request.notes.append(
+    note = (
         f"STAR's {_LIBRARIES[library]} counts (column {library + 2}) were read: "
         f"genes have {forward:,.0f} reads on the forward strand and {reverse:,.0f} on the reverse."
     )
-    return assemble("STAR", [request.stem], genes, counts[[library]], request)
+    return Expression(
+        (request.stem,),
+        every.features,
+        every.values[[library]],
+        {request.stem: {}},
+        "STAR",
+        (*every.notes, note),
+    )

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -106,6 +107,13 @@ def _only_wraps_cells(parts: list[str], separator: str) -> bool:
     return {part[-1:] for part in parts[2:-1:2]} <= {separator, "\n"}
 
 
+def _swallows_rows(row: list[str], separator: str) -> bool:
+    """Whether two stray quotes have made one cell of what was a row or more."""
+    return separator != _SPACES and any(
+        "\n" in cell and cell.count(separator) >= len(row) - 1 for cell in row
+    )
+
+
 def _unquoted_rows(chunk: str, separator: str, quote: str) -> list[list[str]]:
     def reader(text: str, strict: bool) -> Iterator[list[str]]:
         return csv.reader(
@@ -114,10 +122,10 @@ def _unquoted_rows(chunk: str, separator: str, quote: str) -> list[list[str]]:
 
     if separator == _SPACES:
         chunk = "\n".join(line.strip() for line in chunk.split("\n"))
-    try:
-        return list(reader(chunk, strict=True))
-    except csv.Error:
-        pass
+    with suppress(csv.Error):
+        rows = list(reader(chunk, strict=True))
+        if len(rows) > chunk.count("\n") or not any(_swallows_rows(row, separator) for row in rows):
+            return rows
     try:  # A stray quote must not swallow the lines after its own.
         return [next(reader(line, strict=False), [""]) for line in chunk.split("\n")]
     except csv.Error as error:

@@ -1,8 +1,10 @@
 """Rows of text cells, read a block at a time, with a look ahead."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from app.reading.words import tidy
 
@@ -52,8 +54,14 @@ class Sheet:
 
     def blocks(self) -> Iterator[pa.ListArray]:
         """All that is unread."""
-        yield self._block.slice(self._unread())
-        yield from self._blocks
+        return chain([self._block.slice(self._unread())], self._blocks)
+
+    def trim_margin(self) -> None:
+        """Drops the empty columns to the left of a table that does not start in the first."""
+        margin = min((next(i for i, cell in enumerate(row) if cell) for row in self.head()), default=0)
+        if margin:
+            self._blocks = (pc.list_slice(block, margin) for block in self.blocks())
+            self._block, self._seen, self._ahead = pa.array([], ROWS), 0, []
 
     def _sees_enough(self) -> bool:
         is_wide = sum(len(row) for _, row in self._ahead) > _HEAD_CELLS

@@ -4,24 +4,26 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import IO, Any
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from app.errors import BadInput, TooLarge
 from app.reading.limits import Limits
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-# Left to choose among all encodings, the library takes short Western names for Baltic or Chinese text.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Tried in turn, after a byte-order mark. Statistical detectors misread a few accents among many digits.
+_ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _ENCODING_EVIDENCE = 8 * 2**20
 _CHUNK = 2**20
 _LONGEST_LINE = 16 * 2**20
@@ -49,7 +51,7 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
     unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
     chunks = _chunks(unpack(file) if unpack else file, limits)
     first = next(chunks, "").removeprefix("\ufeff")
-    if first.count("\0", 0, 1000) > 5:
+    if len(_CONTROL.findall(first, 0, 500)) > 5:
         raise BadInput(_NOT_TEXT)
     return Text(first, chunks, size / max(1, file.tell()))
 
@@ -73,12 +75,7 @@ def _encoding(stream: IO[bytes]) -> str:
     stream.seek(0)
     if len(evidence) == _ENCODING_EVIDENCE and (end := evidence.rfind(b"\n")) > 0:
         evidence = evidence[: end + end % 2]  # so that no character is cut in two
-    match = charset_normalizer.from_bytes(
-        evidence, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise BadInput(_NOT_TEXT)
-    return match.encoding
+    return UnicodeDammit(evidence, user_encodings=_ENCODINGS).original_encoding or _ENCODINGS[0]
 
 
 def _rest_of_row(text: IO[str], chunk: str) -> str:
