@@ -1,0 +1,1 @@
+"""Ways to tell a sample's class from its genes."""

@@ -1,0 +1,114 @@
+"""Any selectors and classifiers, measured on the same folds with everything learned inside them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import binomtest
+
+from analytics.classifiers.opinions import predict_with_each
+from analytics.evaluation.metrics import Interval
+from analytics.evaluation.protocol import cohort_in_folds, describe, in_row_order, measure, over_folds
+from analytics.normalisation.ranks import RankNormaliser
+from analytics.registry import CLASSIFIERS, DEFAULT_SELECTOR, make_classifier, make_selector
+from analytics.selection.merging import best_in_turn
+from analytics.types import Fold, Labels, Matrix, Progress
+
+
+@dataclass(frozen=True)
+class MethodResult:
+    """`p_against_best` is McNemar's exact test against the first result, uncorrected for their number."""
+
+    classifier: str
+    selector: str
+    accuracy: float
+    accuracy_interval: Interval
+    balanced_accuracy: float
+    balanced_accuracy_interval: Interval
+    p_against_best: float
+
+
+@dataclass(frozen=True)
+class AgreedGene:
+    """A column that several selectors choose on the whole cohort."""
+
+    column: int
+    selectors: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`results` and `agreed` come best first. `chance` is the balanced accuracy of guessing."""
+
+    protocol: str
+    chance: float
+    results: tuple[MethodResult, ...]
+    agreed: tuple[AgreedGene, ...]
+
+
+def compare(
+    X: ArrayLike,
+    y: ArrayLike,
+    groups: ArrayLike | None = None,
+    *,
+    classifiers: Sequence[str] = CLASSIFIERS,
+    selectors: Sequence[str] = (DEFAULT_SELECTOR,),
+    progress: Progress | None = None,
+) -> Comparison:
+    """Measures each classifier with each selector, as `make_classifier` builds them by default."""
+    classifiers, selectors = list(dict.fromkeys(classifiers)), list(dict.fromkeys(selectors))
+    methods = list(product(selectors, classifiers))
+    if not methods:
+        raise ValueError("A comparison needs at least one classifier and one selector")
+    for selector, classifier in methods:
+        make_classifier(classifier, selector=selector)  # A wrong name fails now, before the long work.
+    values, labels, patients, folds = cohort_in_folds(X, y, groups)
+    by_fold = over_folds(partial(_predict_fold, values, labels, selectors, classifiers), folds, progress)
+    return Comparison(
+        protocol=f"{describe(folds, patients)}. Normalisation, genes and settings are learned in each fold. "
+        "The best of many results flatters its method: mind the intervals.",
+        chance=1 / len(np.unique(labels)),
+        results=_ranked(methods, labels, in_row_order(by_fold, folds)),
+        agreed=_agreed(values, labels, selectors),
+    )
+
+
+def _predict_fold(X: Matrix, y: Labels, selectors: list[str], classifiers: list[str], fold: Fold) -> Labels:
+    train, test = fold
+    return predict_with_each(X[train], y[train], X[test], selectors, classifiers)
+
+
+def _ranked(methods: list[tuple[str, str]], y: Labels, predictions: Labels) -> tuple[MethodResult, ...]:
+    measured = [measure(y, row) for row in predictions]
+    order = sorted(range(len(methods)), key=lambda i: (-measured[i].balanced_accuracy, -measured[i].accuracy))
+    right = predictions == y
+    results = []
+    for i in order:
+        wins, differences = int((right[i] & ~right[order[0]]).sum()), int((right[i] != right[order[0]]).sum())
+        results.append(
+            MethodResult(
+                classifier=methods[i][1],
+                selector=methods[i][0],
+                accuracy=measured[i].accuracy,
+                accuracy_interval=measured[i].accuracy_interval,
+                balanced_accuracy=measured[i].balanced_accuracy,
+                balanced_accuracy_interval=measured[i].balanced_accuracy_interval,
+                p_against_best=float(binomtest(wins, differences).pvalue) if differences else 1.0,
+            )
+        )
+    return tuple(results)
+
+
+def _agreed(X: Matrix, y: Labels, selectors: list[str]) -> tuple[AgreedGene, ...]:
+    if len(selectors) < 2:
+        return ()
+    normalised = RankNormaliser().fit_transform(X)
+    chosen_by: dict[int, list[str]] = {}
+    for name in selectors:
+        for column in best_in_turn(make_selector(name).fit(normalised, y)).tolist():
+            chosen_by.setdefault(column, []).append(name)
+    agreed = (AgreedGene(column, tuple(names)) for column, names in chosen_by.items() if len(names) > 1)
+    return tuple(sorted(agreed, key=lambda gene: -len(gene.selectors)))

@@ -1,0 +1,52 @@
+"""What comparisons and panel searches share: their folds, and running them in parallel."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+
+from analytics.evaluation.folds import stratified_folds
+from analytics.evaluation.metrics import Metrics, metrics
+from analytics.types import Fold, Labels, Matrix, Progress
+
+T = TypeVar("T")
+
+_FOLDS = 10
+
+
+def cohort_in_folds(
+    X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
+) -> tuple[Matrix, Labels, Labels | None, list[Fold]]:
+    """The arguments as arrays, and the stratified folds."""
+    values, labels = np.asarray(X), np.asarray(y)
+    patients = None if groups is None else np.asarray(groups)
+    if len(values) != len(labels):
+        raise ValueError(f"X has {len(values)} samples (rows), but y has {len(labels)} labels")
+    return values, labels, patients, stratified_folds(labels, patients, n_folds=_FOLDS)
+
+
+def describe(folds: Sequence[Fold], groups: Labels | None) -> str:
+    patients = "" if groups is None else ", each patient's samples kept together"
+    return f"Stratified {len(folds)}-fold cross-validation{patients}"
+
+
+def over_folds(work: Callable[[Fold], T], folds: Sequence[Fold], progress: Progress | None) -> list[T]:
+    """Each fold's result, in order."""
+    results = []
+    for result in Parallel(return_as="generator")(delayed(work)(fold) for fold in folds):
+        results.append(result)
+        if progress:
+            progress(len(results) / len(folds))
+    return results
+
+
+def measure(y: Labels, predictions: Labels) -> Metrics:
+    """Only the answers count: the classifiers' scores are not on one scale."""
+    return metrics(y, predictions, (predictions[:, None] == np.unique(y)).astype(float))
+
+
+def in_row_order(predictions: Sequence[Labels], folds: Sequence[Fold]) -> Labels:
+    """Joins the folds' predictions; the last axis of each runs over its test rows."""
+    return np.concatenate(predictions, axis=-1)[..., np.argsort(np.concatenate([test for _, test in folds]))]

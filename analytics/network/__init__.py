@@ -1,0 +1,1 @@
+"""Co-expression networks, and the genes at their centres."""

@@ -1,0 +1,42 @@
+"""Leung et al. (2006) judge a set of genes by whether clustering on it finds the classes again."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
+from sklearn.metrics.cluster import contingency_matrix
+
+from analytics.classifiers.base import SupportClassifier
+from analytics.types import Indices, Matrix
+
+
+class ClusteringCheck(SupportClassifier):
+    """Makes as many clusters as there are classes, and pairs them off so that most samples agree.
+
+    `agreement_` is the share that do: the paper's measure. The genes were chosen with the same labels, so
+    it flatters; `predict` gives a new sample its nearest cluster's class, and that can be cross-validated.
+    """
+
+    def __init__(self, method: Literal["hierarchical", "k-means"] = "hierarchical") -> None:
+        self.method = method
+
+    def _learn(self, X: Matrix, codes: Indices) -> None:
+        clusters = np.unique(self._clusters(X), return_inverse=True)[1]
+        counts = contingency_matrix(clusters, codes)
+        paired_clusters, self.codes_ = linear_sum_assignment(counts, maximize=True)
+        self.agreement_ = float(counts[paired_clusters, self.codes_].sum() / len(X))
+        self.centres_ = np.array([X[clusters == cluster].mean(axis=0) for cluster in paired_clusters])
+
+    def _clusters(self, X: Matrix) -> Indices:
+        if self.method == "hierarchical":
+            return np.asarray(cut_tree(linkage(X, "average", "correlation"), len(self.classes_))[:, 0])
+        if self.method == "k-means":
+            return np.asarray(KMeans(len(self.classes_), n_init=10, random_state=0).fit_predict(X))
+        raise ValueError(f"method must be 'hierarchical' or 'k-means', not {self.method!r}")
+
+    def _support(self, X: Matrix) -> Matrix:
+        nearest = cdist(X, self.centres_).argmin(axis=1)
+        return np.asarray(np.eye(len(self.classes_))[self.codes_[nearest]])

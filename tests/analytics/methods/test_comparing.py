@@ -1,0 +1,83 @@
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from pytest import approx
+
+from analytics import compare, make_classifier, minimal_panel, second_opinions
+from analytics.evaluation.folds import stratified_folds
+from analytics.evaluation.out_of_fold import out_of_fold
+
+
+@pytest.fixture(scope="module")
+def twins(planted):
+    """Pure noise, with each patient measured twice: only a leak can predict it."""
+    X, y = planted(per_class=15, classes="ab", genes=500, shift=0)
+    return np.vstack([X, X * np.random.default_rng(1).normal(1, 0.02, X.shape)]), np.tile(y, 2)
+
+
+def test_a_comparison_agrees_with_each_model_cross_validated_alone(planted):
+    X, y = planted(shift=0.7)
+    steps = []
+    found = compare(
+        X, y, classifiers=["svm", "ecf", "svm"], selectors=["snr", "t-test"], progress=steps.append
+    )
+    assert len(found.results) == 4
+    for result in found.results:
+        model = make_classifier(result.classifier, selector=result.selector)
+        alone = out_of_fold(model, X, y, stratified_folds(y, n_folds=10)).predictions
+        assert result.accuracy == approx(np.mean(alone == y))
+        assert result.balanced_accuracy <= found.results[0].balanced_accuracy
+    assert steps == approx(np.arange(1, 11) / 10)
+    assert json.dumps(asdict(found), allow_nan=False)
+
+
+def test_a_clearly_worse_method_has_a_small_p_and_selectors_agree_on_markers(planted):
+    X, y = planted(genes=1000)
+    found = compare(X, y, classifiers=["knn"], selectors=["pagerank", "ova-snr", "t-test"])
+    best, *_, worst = found.results
+    assert (best.accuracy, best.p_against_best, worst.selector) == (1, 1, "pagerank")
+    assert worst.p_against_best == approx(2 * 0.5 ** round(len(y) * (1 - worst.accuracy)))
+    assert {gene.column for gene in found.agreed} >= {*range(15)}
+    assert all(len(gene.selectors) >= 2 for gene in found.agreed)
+
+
+def test_nothing_leaks_through_genes_or_patients(twins):
+    patients = np.tile(np.arange(30), 2)
+    assert compare(*twins, classifiers=["wknn"]).results[0].accuracy > 0.75
+    assert compare(*twins, patients, classifiers=["wknn"]).results[0].accuracy < 0.7
+    assert not minimal_panel(*twins, patients).beats_chance
+
+
+def test_a_parallel_comparison_gives_the_same_result(planted):
+    X, y = planted(shift=0.7)
+    with parallel_config("threading", n_jobs=2):
+        parallel = compare(X, y, classifiers=["ova-wwknn", "pod-som"])
+    assert parallel == compare(X, y, classifiers=["ova-wwknn", "pod-som"])
+
+
+def test_a_panel_is_a_few_markers_that_keep_the_accuracy(planted):
+    panel = minimal_panel(*planted())
+    assert len(panel.columns) in (2, 3)
+    assert len({column // 5 for column in panel.columns} & {0, 1, 2}) == len(panel.columns)
+    assert panel.beats_chance
+    assert panel.balanced_accuracy >= 0.9
+    assert panel.curve[0].balanced_accuracy < 0.9 < panel.full_balanced_accuracy
+    assert json.dumps(asdict(panel), allow_nan=False)
+
+
+def test_the_smallest_cohort_can_be_compared_and_searched(planted):
+    X, y = planted(per_class=3, classes="ab", genes=12)
+    assert len(compare(X, y).results) == 15
+    assert minimal_panel(X, y).curve[-1].size == 12
+
+
+def test_second_opinions_use_what_each_query_measured(planted):
+    (X, y), (Q, truth) = planted(), planted(per_class=2, seed=1)
+    Q = np.log2(Q)
+    Q[::2, ::2] = Q[5] = np.nan
+    opinions = second_opinions(X, y, Q, ["svm", "newfm"])
+    assert opinions == [*({"svm": label, "newfm": label} for label in truth[:5]), {}]
+    assert second_opinions(X, y, Q[2:3], ["svm", "newfm"]) == opinions[2:3]
