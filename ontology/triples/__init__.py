@@ -1,6 +1,6 @@
 """Facts as chunks of N-Triples."""
 
-from ontology.triples.rendering import module_chunks, render, render_all, vocabulary_version
+from ontology.triples.rendering import module_chunks, render, vocabulary_version
 from ontology.triples.writer import Chunk
 
-__all__ = ["Chunk", "module_chunks", "render", "render_all", "vocabulary_version"]
+__all__ = ["Chunk", "module_chunks", "render", "vocabulary_version"]

@@ -1,7 +1,6 @@
 """From any fact, and from the schema, to chunks."""
 
 import hashlib
-from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -37,22 +36,6 @@ def render(fact: facts.Fact, annotations: facts.Annotations) -> Chunk:
         case facts.TermInfo():
             write_term(out, fact, annotations)
     return out.chunk()
-
-
-def render_all(
-    given: Iterable[facts.Fact], annotations: facts.Annotations, *, have: Container[str] = ()
-) -> Iterator[Chunk]:
-    """The chunks of these facts, and once each those of all they need, unless its owner is in `have`."""
-    seen: set[str] = set()
-    for fact in given:
-        seen.add(fact.owner)
-        pending = [fact]
-        while pending:
-            chunk = render(pending.pop(), annotations)
-            yield chunk
-            new = [need for need in chunk.needs if need.owner not in seen]
-            seen.update(need.owner for need in new)
-            pending.extend(need for need in new if need.owner not in have)
 
 
 def module_chunks() -> list[Chunk]:

@@ -1,0 +1,169 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pydantic import TypeAdapter
+from scipy import stats
+
+from analytics.diagnosis.results import Coverage, Diagnosis, GeneEvidence
+from app.data.bundled import pomeroy_a, pomeroy_b, pomeroy_clinical
+from app.discovery.findings import discover
+from app.discovery.reference import Reference
+from app.discovery.survival import survival_by
+from app.errors import BadInput, NotFound
+from app.genes.catalogue import load_catalogue
+from ontology.facts import Feature, Findings, Support
+
+
+def said(best, column, refusal=None):
+    genes = (GeneEvidence(column, 1.0, "up"),)
+    return Diagnosis(best, None, None, refusal, {}, genes, (), (), Coverage(1, 1, 1, 1), None)
+
+
+def reference_of(cohort, label, task="own-label"):
+    """Every prediction is right, and a sample's one important gene is column 0 if it died, else column 1."""
+    clinical = pomeroy_clinical()
+    rows = [row for row, name in enumerate(cohort.samples) if label in clinical[name]]
+    attributes = tuple(clinical[cohort.samples[row]] for row in rows)
+    diagnoses = tuple(said(its[label], int(its.get("status") != "dead")) for its in attributes)
+    y, features = np.array([its[label] for its in attributes]), load_catalogue().features(cohort.features)
+    return Reference(task, cohort.values[rows], y, features, attributes, diagnoses)
+
+
+def findings_of(reference, label, probe):
+    support = Support(label, Feature(probe, load_catalogue().find(probe)), "up", 0.8, 0.1)
+    return discover(reference, [support], load_catalogue())
+
+
+@pytest.fixture(scope="module")
+def histology():
+    return reference_of(pomeroy_b(), "histology")
+
+
+@pytest.fixture(scope="module")
+def outcome():
+    return reference_of(pomeroy_b(), "status")
+
+
+def with_column(reference, name, cell):
+    return replace(reference, attributes=tuple({**its, name: cell(its)} for its in reference.attributes))
+
+
+def test_insm1_and_the_functions_of_the_tumour_classes():
+    reference = reference_of(pomeroy_a(), "tumour_type")
+    findings = findings_of(reference, "medulloblastoma", "M93119_at")
+    (gene,) = findings.discriminant_genes
+    values, inside = reference.X[:, reference.columns["M93119_at"]], reference.y == "medulloblastoma"
+    assert (gene.feature.symbol, gene.support, gene.reliable) == ("INSM1", 0.8, True)
+    assert gene.fold_change == pytest.approx(values[inside].mean() / values[~inside].mean())
+    assert gene.p_value < gene.fdr < 0.05 < 0.9 < gene.stability
+
+    names = [term.name for term in findings.enrichment if term.label == "normal-cerebellum"]
+    assert any("synap" in name for name in names)
+    measured = {feature.gene for feature in reference.features}
+    assert all(term.background_genes < len(measured) for term in findings.enrichment)
+    assert all(load_catalogue().term(term.term).name == term.name for term in findings.enrichment)
+    assert (findings.survival, findings.treatments) == ((), ())  # only seven of A were followed up
+
+
+def test_findings_survive_json_with_gaps_and_unknown_genes(histology):
+    X = histology.X[:, :50].copy()
+    X[histology.y == "classic", 0], X[:, 1] = np.nan, 20
+    reference = replace(histology, X=X, features=tuple(Feature(f"g{column}") for column in range(50)))
+    supports = [Support("classic", feature, "down", 0.5, 0) for feature in reference.features[:3]]
+    findings, adapter = discover(reference, supports, load_catalogue()), TypeAdapter(Findings)
+    assert adapter.validate_json(adapter.dump_json(findings)) == findings
+    assert [gene.p_value is None for gene in findings.discriminant_genes] == [True, True, False]
+
+
+def test_genes_of_a_task_at_chance_are_unreliable(outcome):
+    at_chance = replace(outcome, diagnoses=tuple(said(label, 0, "chance") for label in outcome.y))
+    assert not findings_of(at_chance, "alive", "U05012_s_at").discriminant_genes[0].reliable
+
+
+def test_survival_by_gene_agrees_with_scipy(histology):
+    followed = [row for row, its in enumerate(histology.attributes) if "status" in its]
+    values = histology.X[followed, histology.columns["U05012_s_at"]]
+    months = np.array([float(histology.attributes[row]["followup_months"]) for row in followed])
+    alive = np.array([histology.attributes[row]["status"] == "alive" for row in followed])
+    high = values > np.median(values)
+    arms = [stats.CensoredData.right_censored(months[arm], alive[arm]) for arm in (high, ~high)]
+    test = survival_by(histology, "gene", "U05012_s_at")
+    assert (test.name, test.caveat, [group.patients for group in test.groups]) == (
+        "NTRK3",
+        None,
+        [high.sum(), (~high).sum()],
+    )
+    assert test.p_value == pytest.approx(stats.logrank(*arms).pvalue)
+
+
+def test_genes_chosen_by_outcome_get_no_p_value(histology, outcome):
+    by_kind = {test.by: test for test in findings_of(outcome, "alive", "U05012_s_at").survival}
+    assert (by_kind["gene"].p_value, by_kind["gene"].fdr) == (None, None)
+    assert "chosen" in by_kind["gene"].caveat
+    assert "trained" in by_kind["prediction"].caveat
+    assert "other grounds" in survival_by(outcome, "gene", "U05012_s_at").caveat
+    assert findings_of(histology, "desmoplastic", "U05012_s_at").survival[-1].p_value is not None
+
+
+def test_columns_that_restate_the_outcome_are_not_tested(outcome):
+    reference = with_column(outcome, "pfs", lambda its: its["age_months"])
+    for name in ("status", "followup_months", "class", "pfs"):
+        assert survival_by(reference, "attribute", name).p_value is None
+    tested = {
+        test.name
+        for test in findings_of(reference, "alive", "U05012_s_at").survival
+        if test.by == "attribute"
+    }
+    assert tested == {"age_range", "chang_m", "chang_t", "histology", "metastasis", "sex"}
+
+
+@pytest.mark.parametrize(
+    ("name", "groups"),
+    [("Chang M", "M0 M1 M2 M3"), ("metastasis", "M+ M0"), ("age_months", "high low"), ("Site", "Boston")],
+)
+def test_survival_by_attribute(histology, name, groups):
+    reference = with_column(
+        histology, "site", lambda its: "Boston" if its["histology"] == "classic" else "boston "
+    )
+    test = survival_by(reference, "attribute", name)
+    assert [group.name for group in test.groups] == groups.split()
+    assert sum(group.patients for group in test.groups) == 31
+
+
+def test_a_tiny_group_is_drawn_but_not_tested(histology):
+    assert survival_by(histology, "attribute", "chang_m").caveat.endswith("left out of it: M2.")
+
+
+def test_a_patient_with_two_samples_counts_once(histology):
+    twice = Reference(
+        histology.task,
+        np.tile(histology.X, (2, 1)),
+        np.tile(histology.y, 2),
+        histology.features,
+        histology.attributes * 2,
+        histology.diagnoses * 2,
+        groups=np.tile(np.arange(34), 2),
+    )
+    assert survival_by(twice, "prediction") == survival_by(histology, "prediction")
+
+
+def test_what_cannot_be_asked_is_explained(histology):
+    with pytest.raises(NotFound, match=r"no attribute colour\. Choose from: class, "):
+        survival_by(histology, "attribute", "colour")
+    with pytest.raises(BadInput, match="at most 8 values"):
+        survival_by(with_column(histology, "note", str), "attribute", "note")
+    with pytest.raises(BadInput, match="os_months"):
+        survival_by(replace(histology, attributes=({"survival": "12", "status": "1"},) * 34), "gene", 0)
+
+
+def test_treatments_need_patients_with_and_without(outcome):
+    found = {(its.drugs, its.regimen): its for its in findings_of(outcome, "alive", "U05012_s_at").treatments}
+    assert {drugs for drugs, regimen in found if not regimen} == {("cyclophosphamide",), ("etoposide",)}
+    etoposide = found[("etoposide",), False]
+    counts = {(group.treated, group.status): group.patients for group in etoposide.groups}
+    assert counts == {(True, "alive"): 4, (True, "dead"): 3, (False, "alive"): 17, (False, "dead"): 7}
+    assert etoposide.p_value == pytest.approx(stats.fisher_exact([[4, 3], [17, 7]]).pvalue)
+    for group in etoposide.groups:
+        (gene,) = group.genes
+        assert (gene.feature, gene.patients) == (outcome.features[group.status == "alive"], group.patients)

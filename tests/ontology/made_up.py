@@ -1,0 +1,94 @@
+"""A small knowledge base with every kind of fact, real genes, and names as awkward as users' get."""
+
+from app.genes.catalogue import load_catalogue
+from ontology import facts
+from ontology.triples import module_chunks, render
+
+AWKWARD = 'a "b" <c> & \\d %41 #?/..\t\n\r\x00\x1b\x85\u2028\ufffe 髄芽腫 ورم 🧠'
+TASK = f"mine-{AWKWARD}"
+INSM1 = facts.Feature("M93119_at", "3642", "INSM1")
+NTRK3 = facts.Feature("U05012_s_at", "4916", "NTRK3")
+GFAP = facts.Feature("GFAP", "2670", "GFAP")
+UNMAPPED = facts.Feature(AWKWARD)
+
+
+def model(task=TASK, classes=("GBM", AWKWARD), *, version="v2", reliable=True):
+    settings = {"k": 5, "selector": "ova-snr", AWKWARD: 0.5, "tuned": True}
+    return facts.Model(task, version, "ova-wwknn", settings, AWKWARD, "abc123", reliable, classes)
+
+
+def prediction(of, best, genes, *, out_of_fold=True):
+    """`genes` are (feature, direction) pairs, best first."""
+    important = tuple(facts.ImportantGene(gene, n, 1 / n, way) for n, (gene, way) in enumerate(genes, 1))
+    return facts.Prediction(of, best, best, None, {best: 0.9}, important, out_of_fold)
+
+
+def sample(id, label, genes, *, of=None, best=None, attributes=None, out_of_fold=True):
+    of = of or model()
+    made = prediction(of, best or label, genes, out_of_fold=out_of_fold)
+    return facts.Sample(
+        id, f"{id} {AWKWARD}", AWKWARD, (AWKWARD,), attributes or {}, {of.task: label}, (made,)
+    )
+
+
+def findings(label):
+    curve = tuple(facts.SurvivalPoint(month + 0.25, 1 - month / 100, 60 - month) for month in range(60))
+    groups = (facts.SurvivalGroup("high", 60, 40, 50.0, curve), facts.SurvivalGroup("low", 1, 1, 17.75))
+    arms = (
+        facts.TreatmentGroup(True, "alive", 9, (facts.GeneCount(INSM1, "up", 6),)),
+        facts.TreatmentGroup(True, "dead", 1, (facts.GeneCount(GFAP, "up", 1),)),
+    )
+    edges = (facts.Edge(INSM1, NTRK3, 0.9), facts.Edge(INSM1, UNMAPPED, -0.8))
+    return facts.Findings(
+        (
+            facts.DiscriminantGene(label, INSM1, "up", 0.75, 0.125, snr=1 / 3, p_value=1e-300),
+            facts.DiscriminantGene(label, UNMAPPED, "down", 0.5, 0.0),
+        ),
+        (
+            facts.Enrichment(
+                label, "GO:0022008", "neurogenesis", ("3642", "4916"), 2, 9, 99, 11.0, 0.01, 0.02
+            ),
+        ),
+        (facts.SurvivalTest("gene", "NTRK3", groups, 4.2, 0.04, 0.1, NTRK3, AWKWARD),),
+        (facts.Treatment(("etoposide", AWKWARD), arms, 0.5, regimen=True),),
+        (facts.Network(label, (facts.Hub(INSM1, 1.0), facts.Hub(UNMAPPED, 0.5)), edges),),
+    )
+
+
+def task(of):
+    return facts.Task(of.task, AWKWARD, of.classes, of, {"accuracy": 0.9}, findings(of.classes[1]))
+
+
+def everything():
+    current, chance = model(), model("fate", ("alive", "dead"), reliable=False)
+    infant = {
+        "Tumor type": "MB",
+        "M.Stage": "M3",
+        "age_months": "8",
+        "chemo": "VP-16 + 新薬",
+        AWKWARD: AWKWARD,
+    }
+    score = facts.MethodScore("svm", "snr", 0.8, 0.7, (0.6, 0.9), 0.3)
+    point = facts.PanelPoint(2, 0.8, (0.7, 0.9))
+    return [
+        facts.Cohort(AWKWARD, AWKWARD, 5, 4, "abc123", AWKWARD),
+        sample("s1", AWKWARD, [(INSM1, "up"), (UNMAPPED, "down")], attributes=infant),
+        sample("s2", "GBM", [(GFAP, "up")], attributes={"age (years)": "61", "Gender": "F"}),
+        sample("s3", "GBM", [(GFAP, "up")], of=model(version="v1"), out_of_fold=False),
+        sample("s4", "alive", [(NTRK3, "down")], of=chance, best="dead", attributes={"diagnosis": "PNET"}),
+        task(current),
+        task(chance),
+        facts.Comparison(TASK, current, AWKWARD, (score,), (facts.AgreedGene(INSM1, ("snr", "hits")),), 0.5),
+        facts.Panel(TASK, current, AWKWARD, "ova-snr", (INSM1, NTRK3), 0.8, 0.85, (point,), (0.7, 0.9)),
+    ]
+
+
+def chunks_of(given):
+    """The schema, these facts and all that they need, as (owner, triples)."""
+    chunks, pending = {chunk.owner: chunk.triples for chunk in module_chunks()}, list(given)
+    while pending:
+        if (fact := pending.pop()).owner not in chunks:
+            chunk = render(fact, load_catalogue())
+            chunks[chunk.owner] = chunk.triples
+            pending.extend(chunk.needs)
+    return list(chunks.items())
