@@ -1,0 +1,1 @@
+"""Long work, done in another process and committed in one transaction."""

@@ -1,0 +1,1 @@
+"""The knowledge base: each operation, written once for REST, the command line and the pages."""

@@ -1,0 +1,93 @@
+"""What the services share: the record, the graph that follows it, and answers kept until it changes."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from app.errors import NotFound
+from app.jobs.queue import Jobs
+from app.knowledge.names import listed
+from app.record import cohorts, tasks
+from app.record.chunks import ChunkLog
+from app.record.cohorts import StoredCohort
+from app.record.database import Record
+from app.record.documents import StoredTask
+from app.settings import Settings
+from ontology.store.graph import Graph
+
+if TYPE_CHECKING:
+    from app.knowledge.reference import Reference
+
+Answer = TypeVar("Answer")
+_REMEMBERED_ANSWERS = 4096
+_LOADED_REFERENCES = 8
+
+
+class Context:
+    def __init__(self, settings: Settings, record: Record) -> None:
+        self.settings, self.record = settings, record
+        self.graph = Graph(ChunkLog(record))
+        self.jobs = Jobs(record, settings)
+        self._answers: tuple[int, dict[Hashable, Any]] = (-1, {})
+        self._references: dict[str, tuple[Hashable, Reference]] = {}
+        self._loading = threading.Lock()
+
+    def remembered(self, key: Hashable, compute: Callable[[], Answer]) -> Answer:
+        counter = self.record.counter()
+        kept_at, answers = self._answers
+        if kept_at != counter or len(answers) > _REMEMBERED_ANSWERS:
+            _, answers = self._answers = (counter, {})
+        if key not in answers:
+            answers[key] = compute()
+        answer: Answer = answers[key]
+        return answer
+
+    def read(self, query: Callable[..., Answer], *arguments: object) -> Answer:
+        """A query of the record, run again only after a change."""
+
+        def run() -> Answer:
+            with self.record.reading() as db:
+                return query(db, *arguments)
+
+        return self.remembered((query, arguments), run)
+
+    def tasks(self) -> dict[str, StoredTask]:
+        return self.read(tasks.every)
+
+    def cohorts(self) -> dict[str, StoredCohort]:
+        return self.read(cohorts.every)
+
+    def task(self, task_id: str) -> StoredTask:
+        known = self.tasks()
+        if task_id not in known:
+            hint = (
+                "Run `cnskb fetch northcott` to get it."
+                if task_id == "subgroup"
+                else f"Choose from {listed(known)}."
+            )
+            raise NotFound(f"There is no task {task_id!r}. {hint}")
+        return known[task_id]
+
+    def cohort(self, cohort_id: str) -> StoredCohort:
+        known = self.cohorts()
+        if cohort_id not in known:
+            raise NotFound(f"There is no cohort {cohort_id!r}. Choose from {listed(known)}.")
+        return known[cohort_id]
+
+    def reference(self, task_id: str) -> "Reference":
+        """Kept in memory until its model or its cohort changes."""
+        from app.knowledge.reference import Reference  # loads the numerical libraries
+
+        model = self.task(task_id).model
+        state = (model.version, self.cohort(model.cohort).revision)
+        if (loaded := self._references.get(task_id)) and loaded[0] == state:
+            return loaded[1]
+        with self._loading:
+            if not (loaded := self._references.get(task_id)) or loaded[0] != state:
+                others = [
+                    item for item in self._references.items() if item[0] in self.tasks().keys() - {task_id}
+                ]
+                self._references = dict(others[1 - _LOADED_REFERENCES :])
+                with self.record.reading() as db:
+                    loaded = self._references[task_id] = (state, Reference.load(db, task_id))
+            return loaded[1]

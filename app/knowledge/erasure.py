@@ -1,0 +1,49 @@
+"""Removes things from the record and the graph, with every trace that they left elsewhere."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from app.knowledge import rendering
+from app.record import cohorts, jobs, profiles, samples, tasks
+from app.record.database import Connection
+
+
+def remove_sample(db: Connection, sample: samples.StoredSample) -> None:
+    samples.remove(db, [sample.id])
+    rendering.drop(db, ["sample"], [sample.id])
+    profiles.drop_unused_platforms(db)
+    mentions = re.compile(
+        rf"(?<!\w)({re.escape(sample.name)}|{re.escape(repr(sample.name)[1:-1])})(?!\w)"
+    ).search
+    for cohort in (cohorts.every(db)[cohort_id] for cohort_id in sample.cohorts):
+        notes = [note for note in cohort.notes if not mentions(note)]
+        cohorts.put(db, replace(cohort, notes=notes, revision=cohorts.new_revision()))
+        rendering.put_cohort(db, cohort.id)
+    for job in jobs.every(db):
+        if job.error and mentions(job.error):
+            jobs.remove(db, job.id)
+
+
+def remove_cohort(db: Connection, cohort: cohorts.StoredCohort) -> None:
+    """Posted samples that had joined the cohort stay, as posted samples."""
+    members = cohorts.members(db, cohort.id)
+    own = [sample.id for sample in samples.in_study(db, cohort.study)]
+    samples.remove(db, own)
+    rendering.drop(db, ["sample"], own)
+    remove_tasks(db, [task.question.id for task in tasks.of_cohort(db, cohort.id)])
+    cohorts.remove(db, cohort.id)
+    rendering.drop(db, ["cohort"], [cohort.id])
+    rendering.put_samples(db, members)
+    profiles.drop_unused_platforms(db)
+    for job in jobs.every(db):
+        if job.subject == cohort.id and job.finished:
+            jobs.remove(db, job.id)
+
+
+def remove_tasks(db: Connection, task_ids: Collection[str]) -> None:
+    touched = set().union(*(samples.touched_by(db, task_id) for task_id in task_ids))
+    for task_id in task_ids:
+        tasks.remove(db, task_id)
+    rendering.drop(db, ["task", "comparison", "panel"], task_ids)
+    rendering.put_samples(db, touched)

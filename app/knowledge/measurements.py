@@ -1,0 +1,79 @@
+"""A cohort in the form that the analytics take."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from analytics.types import Labels, Matrix
+from app.genes.catalogue import is_control, load_catalogue
+from app.record import profiles, samples
+from app.record.cohorts import StoredCohort
+from app.record.database import Connection
+from ontology.facts import Feature
+
+
+@lru_cache(maxsize=16)
+def gene_columns(names: tuple[str, ...]) -> dict[int, Feature]:
+    """A platform's features by column, without its control probes: those are never offered as genes."""
+    features = enumerate(load_catalogue().features(names))
+    return {column: feature for column, feature in features if not is_control(feature.name)}
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """`ids`, `attributes` and the rows of `X` are in step, as are `features` and its columns."""
+
+    cohort: StoredCohort
+    ids: tuple[str, ...]
+    attributes: tuple[dict[str, str], ...]
+    features: tuple[Feature, ...]
+    X: Matrix
+
+    @classmethod
+    def of(
+        cls,
+        cohort: StoredCohort,
+        attributes: dict[str, dict[str, str]],
+        names: tuple[str, ...],
+        values: Matrix,
+    ) -> Self:
+        """From values not yet stored; `attributes` has each row's sample id as its key."""
+        columns = gene_columns(names)
+        X = values if len(columns) == len(names) else values[:, list(columns)]
+        return cls(cohort, tuple(attributes), tuple(attributes.values()), tuple(columns.values()), X)
+
+    @classmethod
+    def load(cls, db: Connection, cohort: StoredCohort, ids: Sequence[str]) -> Self:
+        columns = gene_columns(profiles.features(db, cohort.platform))
+        stored = samples.with_ids(db, ids)
+        X = profiles.matrix(db, cohort.id, ids, list(columns))
+        return cls(
+            cohort, tuple(ids), tuple(stored[id_].attributes for id_ in ids), tuple(columns.values()), X
+        )
+
+    def rows(self, rows: Sequence[int]) -> Self:
+        if len(rows) == len(self.ids):
+            return self
+        return replace(
+            self,
+            ids=tuple(self.ids[row] for row in rows),
+            attributes=tuple(self.attributes[row] for row in rows),
+            X=self.X[list(rows)],
+        )
+
+    @property
+    def patients(self) -> Labels | None:
+        """A sample whose patient is not given counts as a patient of its own."""
+        if not (column := self.cohort.patient_column):
+            return None
+        return np.array([row.get(column, id_) for id_, row in zip(self.ids, self.attributes, strict=True)])
+
+    def digest(self) -> str:
+        digest = hashlib.sha256("\n".join(feature.name for feature in self.features).encode())
+        for row in self.X:
+            digest.update(np.ascontiguousarray(row).data)
+        return digest.hexdigest()

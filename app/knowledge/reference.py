@@ -1,0 +1,95 @@
+"""A task's labelled samples, ready to diagnose new ones."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from analytics.diagnosis.diagnoser import Diagnoser
+
+from analytics.diagnosis.results import Diagnosis, GeneEvidence
+from analytics.types import Labels, Matrix
+from app.discovery.reference import Reference as Evidence
+from app.errors import Conflict, NotFound
+from app.genes.catalogue import load_catalogue
+from app.genes.matching import Matcher
+from app.knowledge.measurements import Measurements
+from app.knowledge.published import withhold_if_unproven
+from app.record import cohorts, samples, tasks
+from app.record.database import Connection
+from app.record.documents import StoredDiagnosis, StoredTask
+from ontology.facts import ImportantGene, Prediction
+
+MIN_CLASS_SIZE = 3
+
+
+@dataclass(frozen=True)
+class Reference:
+    task: StoredTask
+    data: Measurements
+    y: Labels
+
+    @classmethod
+    def load(cls, db: Connection, task_id: str) -> Self:
+        if not (task := tasks.every(db).get(task_id)):
+            raise NotFound(f"The task {task_id!r} has been deleted.")
+        observed = samples.labels_in(db, task_id)
+        ids = [
+            id_ for id_ in cohorts.members(db, task.model.cohort) if observed.get(id_) in task.model.classes
+        ]
+        y = np.array([observed[id_] for id_ in ids])
+        if any(np.sum(y == label) < MIN_CLASS_SIZE for label in task.model.classes):
+            raise Conflict(
+                f"A class of {task_id!r} has lost samples. Try again when the task has been refitted."
+            )
+        return cls(task, Measurements.load(db, cohorts.every(db)[task.model.cohort], ids), y)
+
+    @cached_property
+    def diagnoser(self) -> Diagnoser:
+        return Diagnoser(self.data.X, self.y, self.task.parameters, self.data.patients)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher([feature.name for feature in self.data.features], load_catalogue())
+
+    def align(self, features: Sequence[str], values: Matrix) -> Matrix:
+        """Another platform's values in the reference's columns, NaN where it lacks the gene."""
+        return self._matcher.align(features, values)
+
+    def diagnose(self, aligned: Matrix) -> list[StoredDiagnosis]:
+        return [self.named(diagnosis, out_of_fold=False) for diagnosis in self.diagnoser.diagnose(aligned)]
+
+    def named(self, diagnosis: Diagnosis, *, out_of_fold: bool) -> StoredDiagnosis:
+        """The diagnosis with samples and features in place of rows and columns."""
+        diagnosis = withhold_if_unproven(self.task.question.id, diagnosis)
+        ids = self.data.ids
+        return StoredDiagnosis(
+            Prediction(
+                self.task.model,
+                diagnosis.best,
+                diagnosis.call,
+                diagnosis.reason,
+                diagnosis.probabilities,
+                self._ranked(diagnosis.important_genes),
+                out_of_fold,
+            ),
+            diagnosis.refusal,
+            self._ranked(diagnosis.genes_against),
+            {ids[neighbour.row]: neighbour.distance for neighbour in diagnosis.neighbours},
+            diagnosis.coverage,
+            None if diagnosis.duplicate_of is None else ids[diagnosis.duplicate_of],
+        )
+
+    def evidence(self, out_of_fold: tuple[Diagnosis, ...] = ()) -> Evidence:
+        """What discovery works from."""
+        data = self.data
+        return Evidence(
+            self.task.question.id, data.X, self.y, data.features, data.attributes, out_of_fold, data.patients
+        )
+
+    def _ranked(self, genes: Iterable[GeneEvidence]) -> tuple[ImportantGene, ...]:
+        return tuple(
+            ImportantGene(self.data.features[gene.column], rank, gene.weight, gene.direction)
+            for rank, gene in enumerate(genes, 1)
+        )

@@ -1,0 +1,89 @@
+"""Keeps the graph's chunks in step with the record, inside the transaction that changes it."""
+
+from collections.abc import Iterable, Sequence
+
+from app.genes.catalogue import load_catalogue
+from app.record import chunks, cohorts, ontologies, profiles, samples, tasks
+from app.record.database import Connection
+from app.record.documents import StoredTask
+from ontology import facts
+from ontology.triples import module_chunks, render, vocabulary_version
+
+_HEADLINE_METRICS = ("accuracy", "balanced_accuracy", "auc", "brier", "call_rate", "permutation_p")
+
+
+def put(db: Connection, owned: Iterable[facts.Fact]) -> None:
+    """Render these facts, and whatever they need that the record lacks."""
+    catalogue = load_catalogue()
+    released: set[str] = set()
+    seen: set[str] = set()
+
+    def write(fact: facts.Fact, *, shared: bool) -> None:
+        chunk = render(fact, catalogue)
+        needs = {need.owner: need for need in chunk.needs}
+        released.update(chunks.put(db, chunk.owner, chunk.triples, needs, shared=shared))
+        for owner, need in needs.items():
+            if owner not in seen:
+                seen.add(owner)
+                if not chunks.has(db, owner):
+                    write(need, shared=True)
+
+    for fact in owned:
+        write(fact, shared=False)
+    chunks.drop_unneeded(db, released)
+
+
+def put_samples(db: Connection, ids: Iterable[str]) -> None:
+    put(db, (_sample(db, sample) for sample in samples.with_ids(db, ids).values()))
+
+
+def put_cohort(db: Connection, cohort_id: str) -> None:
+    cohort = cohorts.every(db)[cohort_id]
+    shape = len(cohorts.members(db, cohort_id)), profiles.feature_count(db, cohort.platform)
+    put(db, [facts.Cohort(cohort.id, cohort.study, *shape, cohort.digest, cohort.source)])
+
+
+def put_task(db: Connection, task: StoredTask, findings: facts.Findings) -> None:
+    metrics = {name: getattr(task.evaluation, name) for name in _HEADLINE_METRICS}
+    question = task.question
+    put(db, [facts.Task(question.id, question.title, task.model.classes, task.model, metrics, findings)])
+
+
+def put_ontology(db: Connection, name: str, triples: str) -> None:
+    chunks.put(db, f"import:{name}", triples)
+
+
+def drop(db: Connection, kinds: Sequence[str], ids: Iterable[str]) -> None:
+    chunks.drop(db, [f"{kind}:{id_}" for id_ in ids for kind in kinds])
+
+
+def is_current(db: Connection) -> bool:
+    return chunks.vocabulary(db) == vocabulary_version()
+
+
+def everything(db: Connection) -> None:
+    """Render the whole record anew, in this release's vocabulary."""
+    chunks.start_over(db, vocabulary_version())
+    for module in module_chunks():
+        chunks.put(db, module.owner, module.triples)
+    for cohort_id in cohorts.every(db):
+        put_cohort(db, cohort_id)
+    for task_id, task in tasks.every(db).items():
+        put_task(db, task, tasks.findings(db, task_id))
+        put(
+            db,
+            filter(
+                None,
+                (tasks.analysis(db, task_id, facts.Comparison), tasks.analysis(db, task_id, facts.Panel)),
+            ),
+        )
+    put(db, (_sample(db, sample) for sample in samples.every(db)))
+    for name, ontology in ontologies.every(db).items():
+        put_ontology(db, name, ontology.triples)
+
+
+def _sample(db: Connection, sample: samples.StoredSample) -> facts.Sample:
+    predictions = tuple(diagnosis.prediction for diagnosis in tasks.diagnoses_of(db, sample.id))
+    return facts.Sample(
+        sample.id, sample.name, sample.study, sample.cohorts, sample.attributes, sample.labels, predictions
+    )

@@ -1,0 +1,149 @@
+"""Cohorts: adding, fetching, listing, downloading and deleting them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analytics.registry import DEFAULT_SELECTOR, SELECTORS
+from app.errors import BadInput, Forbidden
+from app.knowledge import erasure, published, views
+from app.knowledge.context import Context
+from app.knowledge.files import Upload, on_disk
+from app.knowledge.measurements import gene_columns
+from app.knowledge.names import check_free, check_unreserved, checked_name, chosen, task_id
+from app.record import cohorts, profiles, samples, tasks
+from app.record.jobs import Job
+
+if TYPE_CHECKING:
+    from app.knowledge.work.adding import AddCohort
+
+Row = Sequence[object]
+
+
+class Cohorts:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def every(self) -> list[views.Cohort]:
+        return [self.get(cohort_id) for cohort_id in self._context.cohorts()]
+
+    def get(self, cohort_id: str) -> views.Cohort:
+        context = self._context
+        cohort = context.cohort(cohort_id)
+        names = context.read(profiles.features, cohort.platform)
+        return views.Cohort(
+            id=cohort.id,
+            study=cohort.study,
+            source=cohort.source,
+            published=cohort.published,
+            samples=len(context.read(cohorts.members, cohort.id)),
+            features=len(names),
+            mapped_features=sum(feature.gene is not None for feature in gene_columns(names).values()),
+            patient_column=cohort.patient_column,
+            tasks=tuple(id_ for id_, task in context.tasks().items() if task.model.cohort == cohort.id),
+            notes=tuple(cohort.notes),
+        )
+
+    def add(
+        self,
+        name: str,
+        expression: Path | Upload,
+        table: Path | Upload | None,
+        labels: Sequence[str],
+        *,
+        patient: str | None = None,
+        selector: str = DEFAULT_SELECTOR,
+    ) -> Job:
+        """Each label column becomes a task. The table may be None if the expression file has the labels."""
+        from app.knowledge.work.adding import AddCohort
+
+        name = checked_name(name, "cohort")
+        columns = tuple(dict.fromkeys(checked_name(label, "label column") for label in labels))
+        if not columns:
+            raise BadInput("Name at least one label column.")
+        selector = chosen(selector, SELECTORS, "selector")
+        task_ids = [task_id(name, column) for column in columns]
+        check_unreserved(name, task_ids)
+        with self._context.record.reading() as db:
+            check_free(db, name, task_ids)
+
+        def work(folder: Path) -> "AddCohort":
+            labelled = on_disk(table, folder / "table") if table else None
+            return AddCohort(
+                name, on_disk(expression, folder / "matrix"), labelled, columns, patient, selector
+            )
+
+        return self._context.jobs.start(work)
+
+    def fetch(self, study: views.Study, folder: Path | None = None) -> Job:
+        from app.knowledge.work.studies import FetchNorthcott, FetchPomeroy
+
+        return self._context.jobs.start(
+            FetchPomeroy(folder) if study == "pomeroy" else FetchNorthcott(folder)
+        )
+
+    def delete(self, cohort_id: str) -> None:
+        cohort = self._context.cohort(cohort_id)
+        if cohort.study == published.POMEROY:
+            raise Forbidden(f"The cohort {cohort_id!r} is built in, and cannot be deleted.")
+        with self._context.record.erasing() as db:
+            erasure.remove_cohort(db, cohort)
+
+    def refit_outdated(self) -> list[Job]:
+        context = self._context
+        due = {
+            task.model.cohort
+            for task in context.tasks().values()
+            if task.revision != context.cohort(task.model.cohort).revision
+        }
+        if not due:
+            return []
+        from app.knowledge.work.refitting import Refit
+
+        return [context.jobs.start_once(Refit(cohort_id)) for cohort_id in sorted(due)]
+
+    def expression(self, cohort_id: str) -> Iterator[Row]:
+        """A header, then one row for each sample, so that a large cohort is never held whole."""
+        context = self._context
+        cohort = context.cohort(cohort_id)
+        names, ids = (
+            context.read(profiles.features, cohort.platform),
+            context.read(cohorts.members, cohort.id),
+        )
+
+        def rows() -> Iterator[Row]:
+            yield ("sample", *names)
+            for id_ in ids:
+                with context.record.reading() as db:
+                    sample, values = (
+                        samples.with_ids(db, [id_]).get(id_),
+                        profiles.in_cohort(db, id_, cohort.id),
+                    )
+                if sample and values is not None:
+                    yield (sample.name, *values)
+
+        return rows()
+
+    def sample_table(self, cohort_id: str) -> list[Row]:
+        """The table as it was added, with any labels confirmed since."""
+        cohort = self._context.cohort(cohort_id)
+        with self._context.record.reading() as db:
+            ids = cohorts.members(db, cohort.id)
+            stored = samples.with_ids(db, ids)
+            columns = {
+                task.question.id: task.question.label_column for task in tasks.of_cohort(db, cohort.id)
+            }
+        rows = [
+            stored[id_].attributes
+            | {
+                column: stored[id_].labels[task]
+                for task, column in columns.items()
+                if task in stored[id_].labels
+            }
+            for id_ in ids
+        ]
+        header = list(dict.fromkeys(column for row in rows for column in row))
+        return [
+            ("sample", *header),
+            *((stored[id_].name, *map(row.get, header)) for id_, row in zip(ids, rows, strict=True)),
+        ]

@@ -1,0 +1,198 @@
+"""Personalised diagnosis of new samples, and storing them."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analytics.registry import CLASSIFIERS
+from app.errors import Conflict, NotFound
+from app.genes.catalogue import load_catalogue
+from app.knowledge import published, rendering, views
+from app.knowledge.context import Context
+from app.knowledge.files import Upload, on_disk
+from app.knowledge.names import checked_name, chosen, listed
+from app.knowledge.presenting import Presenter
+from app.knowledge.published import MEDULLOBLASTOMA, MEDULLOBLASTOMA_TASKS, POSTED, SUBGROUP, TUMOUR_TYPE
+from app.knowledge.services.samples import measured, stored_sample
+from app.record import profiles, samples, tasks
+from app.record.database import Connection
+from app.record.documents import StoredDiagnosis
+from app.settings import MEGABYTE
+
+if TYPE_CHECKING:
+    from app.reading.expression import Expression
+
+
+@dataclass(frozen=True)
+class _Result:
+    """One sample's diagnosis, and those that follow from its call."""
+
+    diagnosis: StoredDiagnosis
+    subtasks: list[StoredDiagnosis] = field(default_factory=list)
+
+    @property
+    def all(self) -> list[StoredDiagnosis]:
+        return [self.diagnosis, *self.subtasks]
+
+
+class Diagnoses:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def read(self, source: Path | Upload) -> "Expression":
+        """A file of samples to diagnose."""
+        from app.reading.expression import read_expression
+        from app.reading.limits import Limits
+
+        settings = self._context.settings
+        limits = Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_diagnosis_cells)
+        with self._context.jobs.scratch() as folder:
+            file = on_disk(source, folder / "expression")
+            return read_expression(
+                file.path, name=file.name, limits=limits, dtype=np.float64, is_gene=load_catalogue().is_gene
+            )
+
+    def diagnose(
+        self,
+        expression: "Expression",
+        task_id: str = TUMOUR_TYPE.id,
+        *,
+        second_opinions: Collection[str] = (),
+    ) -> list[views.Diagnosis]:
+        """Stores nothing."""
+        results = self._results(expression, task_id)
+        opinions = self._opinions(expression, task_id, results, second_opinions)
+        with self._context.record.reading() as db:
+            return self._present(db, results, expression.samples, [None] * len(results), opinions)
+
+    def store(
+        self,
+        expression: "Expression",
+        task_id: str = TUMOUR_TYPE.id,
+        *,
+        second_opinions: Collection[str] = (),
+    ) -> list[views.Diagnosis]:
+        """Diagnose, and store all of the samples or none. Only `Samples.confirm` gives them a label."""
+        names = [checked_name(name, "sample") for name in expression.samples]
+        results = self._results(expression, task_id)
+        opinions = self._opinions(expression, task_id, results, second_opinions)
+        ids = [secrets.token_hex(8) for _ in names]
+        with self._context.record.changing() as db:
+            if taken := samples.taken_names(db, POSTED, names):
+                raise Conflict(
+                    f"A sample named {listed(taken)} is stored already. Rename this one, or delete that one."
+                )
+            for id_, name, given in zip(ids, names, expression.samples, strict=True):
+                samples.add(db, id_, POSTED, name, expression.attributes.get(given, {}))
+            profiles.add(db, ids, None, profiles.add_platform(db, expression.features), expression.values)
+            _save(db, dict(zip(ids, results, strict=True)))
+            return self._present(db, results, names, ids, opinions)
+
+    def renew(self, sample_id: str, task_id: str = TUMOUR_TYPE.id) -> views.Diagnosis:
+        """Diagnose a posted sample with a task's present model, in place of any earlier diagnosis."""
+        from app.reading.expression import Expression
+
+        cohort = self._context.task(task_id).model.cohort
+        with self._context.record.reading() as db:
+            sample = stored_sample(db, sample_id)
+            if sample.study != POSTED or cohort in sample.cohorts:
+                raise Conflict(
+                    f"{sample.name!r} belongs to a cohort, whose diagnoses are renewed with its tasks."
+                )
+            features, values = measured(db, sample)
+        results = self._results(Expression((sample.name,), features, values[None]), task_id)
+        with self._context.record.changing() as db:
+            _save(db, {stored_sample(db, sample.id).id: results[0]})
+            return self._present(db, results, [sample.name], [sample.id], [{}])[0]
+
+    def _results(self, expression: "Expression", task_id: str) -> list[_Result]:
+        def diagnose(task: str, rows: slice | list[int] = slice(None)) -> list[StoredDiagnosis]:
+            reference = self._context.reference(task)
+            return reference.diagnose(reference.align(expression.features, expression.values[rows]))
+
+        diagnoses = diagnose(task_id)
+        if task_id in MEDULLOBLASTOMA_TASKS:
+            diagnoses = list(map(_unless_another_tumour, diagnoses, diagnose(TUMOUR_TYPE.id)))
+        results = [_Result(diagnosis) for diagnosis in diagnoses]
+        if rows := [row for row, one in enumerate(diagnoses) if _leads_on(one)]:
+            for subtask in filter(self._context.tasks().__contains__, MEDULLOBLASTOMA_TASKS):
+                for row, diagnosis in zip(rows, diagnose(subtask, rows), strict=True):
+                    results[row].subtasks.append(diagnosis)
+        return results
+
+    def _opinions(
+        self, expression: "Expression", task_id: str, results: Sequence[_Result], classifiers: Collection[str]
+    ) -> list[dict[str, str]]:
+        """Other classifiers cannot abstain, so they are asked only about samples that the task can judge."""
+        opinions: list[dict[str, str]] = [{} for _ in results]
+        if not (names := [chosen(name, CLASSIFIERS, "classifier") for name in classifiers]):
+            return opinions
+        from analytics.classifiers.opinions import second_opinions
+
+        reference = self._context.reference(task_id)
+        rows_by_twin = defaultdict(list)
+        for row, result in enumerate(results):
+            if result.diagnosis.refusal in (None, "uncertain"):
+                rows_by_twin[result.diagnosis.duplicate_of].append(row)
+        for twin, rows in rows_by_twin.items():
+            kept = np.array(reference.data.ids) != twin if twin else slice(None)
+            aligned = reference.align(expression.features, expression.values[rows])
+            for row, opinion in zip(
+                rows, second_opinions(reference.data.X[kept], reference.y[kept], aligned, names), strict=True
+            ):
+                opinions[row] = opinion
+        return opinions
+
+    def _present(
+        self,
+        db: Connection,
+        results: Sequence[_Result],
+        names: Sequence[str],
+        ids: Sequence[str | None],
+        opinions: Sequence[Mapping[str, str]],
+    ) -> list[views.Diagnosis]:
+        known = self._context.tasks()
+        present = Presenter(db, (one for result in results for one in result.all), known)
+        advice = () if SUBGROUP.id in known else (published.HOW_TO_GET_SUBGROUP,)
+        return [
+            present(result.diagnosis, name, id_).model_copy(
+                update={
+                    "subtasks": tuple(present(one, name, id_) for one in result.subtasks),
+                    "notes": advice if _leads_on(result.diagnosis) else (),
+                    "second_opinions": tuple(
+                        views.SecondOpinion(
+                            classifier=method, best=best, agrees=best == result.diagnosis.prediction.best
+                        )
+                        for method, best in opinion.items()
+                    ),
+                }
+            )
+            for result, name, id_, opinion in zip(results, names, ids, opinions, strict=True)
+        ]
+
+
+def _leads_on(diagnosis: StoredDiagnosis) -> bool:
+    return (diagnosis.prediction.model.task, diagnosis.prediction.call) == (TUMOUR_TYPE.id, MEDULLOBLASTOMA)
+
+
+def _unless_another_tumour(diagnosis: StoredDiagnosis, tumour_type: StoredDiagnosis) -> StoredDiagnosis:
+    """A reference of medulloblastomas alone would find a subgroup for a glioma too."""
+    if (call := tumour_type.prediction.call) in (None, MEDULLOBLASTOMA):
+        return diagnosis
+    reason = f"This task is for medulloblastomas, and the task {TUMOUR_TYPE.id} calls this sample {call}."
+    return replace(
+        diagnosis, prediction=replace(diagnosis.prediction, call=None, reason=reason), refusal="inapplicable"
+    )
+
+
+def _save(db: Connection, results: Mapping[str, _Result]) -> None:
+    stored = [(id_, diagnosis) for id_, result in results.items() for diagnosis in result.all]
+    if gone := {diagnosis.prediction.model.task for _, diagnosis in stored} - tasks.ids(db):
+        raise NotFound(f"The task {listed(gone)} has been deleted.")
+    tasks.put_diagnoses(db, stored)
+    rendering.put_samples(db, results)

@@ -1,0 +1,84 @@
+"""What is known about a task's classes: their genes, the genes' functions, survival and treatment."""
+
+from typing import Literal
+
+from app.errors import BadInput, NotFound
+from app.genes.catalogue import load_catalogue
+from app.knowledge import views
+from app.knowledge.context import Context
+from app.knowledge.names import chosen
+from app.record import tasks
+from ontology import facts, queries
+
+Grouping = Literal["gene", "attribute", "prediction"]
+
+
+class Discovery:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def discriminant_genes(self, task_id: str, label: str | None = None) -> list[views.DiscriminantGene]:
+        """Asked of the graph, so that REST and SPARQL cannot disagree."""
+        context, classes = self._context, self._classes(task_id, label)
+        genes = context.remembered(
+            ("discriminant", task_id),
+            lambda: [
+                views.DiscriminantGene.of(task_id, one)
+                for one in queries.discriminant_genes(context.graph, task_id)
+            ],
+        )
+        return [gene for gene in genes if gene.label in classes]
+
+    def enrichment(self, task_id: str, label: str | None = None) -> list[views.Enrichment]:
+        classes, reliable, symbol = (
+            self._classes(task_id, label),
+            self._reliable(task_id),
+            load_catalogue().symbol,
+        )
+        return [
+            views.Enrichment(**vars(term), symbols=tuple(map(symbol, term.genes)), reliable=reliable)
+            for term in self._findings(task_id).enrichment
+            if term.label in classes
+        ]
+
+    def treatments(self, task_id: str) -> list[views.Treatment]:
+        reliable = self._reliable(task_id)
+        return [views.Treatment(**vars(one), reliable=reliable) for one in self._findings(task_id).treatments]
+
+    def networks(self, task_id: str, label: str | None = None) -> list[views.Network]:
+        classes = self._classes(task_id, label)
+        return [
+            views.Network(**vars(one)) for one in self._findings(task_id).networks if one.label in classes
+        ]
+
+    def survival(
+        self, task_id: str, by: Grouping | None = None, name: str | None = None
+    ) -> list[facts.SurvivalTest]:
+        """The tests made when the task was fitted or, given a name, those of any gene or attribute."""
+        if not name:
+            return [test for test in self._findings(task_id).survival if by in (None, test.by)]
+        if by not in ("gene", "attribute"):
+            raise BadInput("A name goes with `by` set to gene or attribute.")
+        from app.discovery.survival import survival_by
+
+        reference = self._context.reference(task_id)
+        evidence = reference.evidence()
+        if by == "attribute":
+            return [survival_by(evidence, by, name)]
+        gene, features = load_catalogue().find(name), reference.data.features
+        columns = [column for column, one in enumerate(features) if one.name == name] or [
+            column for column, one in enumerate(features) if gene and one.gene == gene
+        ]
+        if not columns:
+            raise NotFound(f"The cohort of {task_id!r} does not measure {name!r}.")
+        return [survival_by(evidence, by, column) for column in columns]
+
+    def _findings(self, task_id: str) -> facts.Findings:
+        return self._context.read(tasks.findings, self._context.task(task_id).question.id)
+
+    def _reliable(self, task_id: str) -> bool:
+        return self._context.task(task_id).model.reliable
+
+    def _classes(self, task_id: str, label: str | None) -> tuple[str, ...]:
+        classes = self._context.task(task_id).model.classes
+        return (chosen(label, classes, "class"),) if label else classes

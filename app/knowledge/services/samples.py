@@ -1,0 +1,200 @@
+"""Samples: finding them, confirming their labels, and deleting them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.errors import BadInput, Conflict, Forbidden, NotFound
+from app.knowledge import erasure, published, rendering, views
+from app.knowledge.context import Context
+from app.knowledge.names import chosen
+from app.knowledge.presenting import Presenter
+from app.knowledge.services.cohorts import Cohorts, Row
+from app.knowledge.services.genes import Genes
+from app.record import cohorts, profiles, samples, tasks
+from app.record.cohorts import StoredCohort
+from app.record.database import Connection
+from app.record.jobs import Job
+from app.record.samples import StoredSample
+from ontology.clinical import Clinical
+
+
+class SampleFilter(BaseModel):
+    """A sample must meet every condition that is given."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, validate_by_name=True)
+
+    task: str | None = None
+    """It has a label or a diagnosis in this task. Also narrows `class`, `call` and `gene`."""
+    label: str | None = Field(None, alias="class")
+    """Its observed class."""
+    call: str | None = None
+    """The class that cnskb called."""
+    gene: str | None = None
+    """One of its important genes."""
+    name: str | None = None
+    """Part of its name, in any case."""
+    study: str | None = None
+    cohort: str | None = None
+    sex: Literal["male", "female"] | None = None
+    status: Literal["alive", "dead"] | None = None
+    age_range: Literal["infant", "child", "adult"] | None = None
+    histology: str | None = None
+    chang_t: str | None = None
+    chang_m: str | None = None
+    chemotherapy: str | None = None
+    """A drug that the patient had."""
+    attribute: list[str] = []
+    """`COLUMN:VALUE`, for any column of its table."""
+
+
+_CLINICAL = ("sex", "status", "age_range", "histology", "chang_t", "chang_m")
+
+
+class Samples:
+    def __init__(self, context: Context, genes: Genes, cohorts: Cohorts) -> None:
+        self._context, self._genes, self._cohorts = context, genes, cohorts
+
+    def find(self, wanted: SampleFilter | None = None) -> list[views.Sample]:
+        wanted = wanted or SampleFilter()
+
+        def matching() -> list[views.Sample]:
+            tests = self._tests(wanted)
+            everyone = self._context.read(samples.every)
+            return [views.Sample(**vars(one)) for one in everyone if all(test(one) for test in tests)]
+
+        return self._context.remembered(("samples", wanted.model_dump_json()), matching)
+
+    def get(self, id_or_name: str) -> views.SampleDetail:
+        return self._context.read(self._detail, id_or_name)
+
+    def values(self, sample_id: str) -> list[Row]:
+        """A header, then each feature with its value."""
+        with self._context.record.reading() as db:
+            sample = stored_sample(db, sample_id)
+            return [("feature", sample.name), *zip(*measured(db, sample), strict=True)]
+
+    def delete(self, sample_id: str) -> list[Job]:
+        """Returns the jobs that refit the tasks whose reference it was in."""
+        with self._context.record.erasing() as db:
+            erasure.remove_sample(db, _changeable(db, sample_id))
+        return self._cohorts.refit_outdated()
+
+    def confirm(self, sample_id: str, task_id: str, label: str) -> tuple[str, list[Job]]:
+        """Record an observed label. Returns what that did, in words, and the jobs that refit tasks."""
+        model = self._context.task(task_id).model
+        label = chosen(label, model.classes, "class")
+        with self._context.record.changing() as db:
+            sample, cohort = _changeable(db, sample_id), cohorts.every(db).get(model.cohort)
+            if not cohort:
+                raise NotFound(f"The task {task_id!r} has been deleted.")
+            samples.set_labels(db, task_id, {sample.id: label})
+            if not (obstacle := _join(db, sample, cohort)):
+                cohorts.revise(db, cohort.id)
+                rendering.put_cohort(db, cohort.id)
+            rendering.put_samples(db, [sample.id])
+        effect = (
+            f"It does not join the reference: {obstacle}."
+            if obstacle
+            else f"It is in the reference of {task_id}."
+        )
+        return f"The label is recorded. {effect}", self._cohorts.refit_outdated()
+
+    def _detail(self, db: Connection, id_or_name: str) -> views.SampleDetail:
+        sample = stored_sample(db, id_or_name)
+        stored = tasks.diagnoses_of(db, sample.id)
+        present = Presenter(db, stored, self._context.tasks())
+        return views.SampleDetail(
+            **asdict(sample), diagnoses=tuple(present(one, sample.name, sample.id) for one in stored)
+        )
+
+    def _tests(self, wanted: SampleFilter) -> list[Callable[[StoredSample], bool]]:
+        context = self._context
+        asked = {wanted.task: context.task(wanted.task)} if wanted.task else context.tasks()
+        classes = dict.fromkeys(label for task in asked.values() for label in task.model.classes)
+        among: list[set[str]] = []
+        tests: list[Callable[[StoredSample], bool]] = [lambda one: all(one.id in ids for ids in among)]
+        if wanted.task:
+            among.append(context.read(samples.touched_by, wanted.task))
+        if wanted.label:
+            label = chosen(wanted.label, classes, "class")
+            tests.append(lambda one: any(one.labels.get(task) == label for task in asked))
+        if wanted.call:
+            called = chosen(wanted.call, classes, "class")
+            among.append(
+                {id_ for id_, task, call in context.read(tasks.calls) if task in asked and call == called}
+            )
+        if wanted.gene:
+            among.append(self._genes.samples_with(wanted.gene, wanted.task))
+        if wanted.cohort:
+            among.append(set(context.read(cohorts.members, context.cohort(wanted.cohort).id)))
+        if wanted.study:
+            tests.append(lambda one: one.study == wanted.study)
+        if part := wanted.name:
+            tests.append(lambda one: part.casefold() in one.name.casefold())
+        if not all(":" in pair for pair in wanted.attribute):
+            raise BadInput("Write `attribute` as COLUMN:VALUE, such as sex:female.")
+        if wanted.attribute or wanted.chemotherapy or any(getattr(wanted, name) for name in _CLINICAL):
+            tests.append(lambda one: _has_attributes(one, wanted))
+        return tests
+
+
+def stored_sample(db: Connection, id_or_name: str) -> StoredSample:
+    found = list(samples.with_ids(db, [id_or_name]).values()) or samples.named(db, id_or_name)
+    if not found:
+        raise NotFound(f"There is no sample {id_or_name!r}.")
+    if len(found) > 1:
+        ids = ", ".join(f"{one.id} in {one.study}" for one in found)
+        raise Conflict(f"Several studies have a sample named {id_or_name!r}. Use its id: {ids}.")
+    return found[0]
+
+
+def measured(db: Connection, sample: StoredSample) -> tuple[tuple[str, ...], np.ndarray]:
+    if not (profile := profiles.of_sample(db, sample.id)):
+        raise NotFound(
+            f"No values of {sample.name!r} are stored. `cnskb fetch pomeroy` gets those of the full study."
+        )
+    return profiles.features(db, profile[0]), profile[1]
+
+
+def _changeable(db: Connection, id_or_name: str) -> StoredSample:
+    sample = stored_sample(db, id_or_name)
+    if sample.study in {cohort.study for cohort in cohorts.every(db).values() if cohort.published}:
+        raise Forbidden(f"The sample {sample.name!r} belongs to a published study, and cannot be changed.")
+    return sample
+
+
+def _join(db: Connection, sample: StoredSample, cohort: StoredCohort) -> str | None:
+    """Make the sample a member of the cohort, or say why it cannot be one."""
+    if cohort.id in sample.cohorts:
+        return None
+    if cohort.published:
+        return "a published cohort does not change"
+    if sample.study != published.POSTED:
+        return "it belongs to another cohort"
+    features, values = measured(db, sample)
+    columns: Sequence[str] = profiles.features(db, cohort.platform)
+    if set(features) != set(columns):
+        return "its features are not the same as the cohort's"
+    if samples.taken_names(db, cohort.study, [sample.name]):
+        return "the cohort has another sample of that name"
+    place = {name: index for index, name in enumerate(features)}
+    profiles.add(db, [sample.id], cohort.id, cohort.platform, values[None, [place[name] for name in columns]])
+    return None
+
+
+def _has_attributes(sample: StoredSample, wanted: SampleFilter) -> bool:
+    clinical = Clinical.from_attributes(sample.attributes)
+    pairs = {f"{column}:{value}".casefold() for column, value in sample.attributes.items()}
+    return (
+        all(pair.casefold() in pairs for pair in wanted.attribute)
+        and (not wanted.chemotherapy or wanted.chemotherapy.casefold() in clinical.chemotherapy)
+        and all(
+            value.casefold() == (getattr(clinical, name) or "").casefold()
+            for name in _CLINICAL
+            if (value := getattr(wanted, name))
+        )
+    )

@@ -1,0 +1,91 @@
+"""Tasks: their measured performance, and other methods on them."""
+
+from collections.abc import Collection
+
+from analytics.registry import CLASSIFIERS, SELECTORS
+from app.errors import NotFound
+from app.knowledge import published, views
+from app.knowledge.context import Context
+from app.knowledge.names import chosen
+from app.record import tasks
+from app.record.jobs import Job
+from app.record.tasks import Analysis
+from ontology import facts
+
+
+class Tasks:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def every(self) -> list[views.Task]:
+        return [self.get(task_id) for task_id in self._context.tasks()]
+
+    def get(self, task_id: str) -> views.Task:
+        task = self._context.task(task_id)
+        model = task.model
+        caveat = published.CAVEATS.get(task_id)
+        return views.Task(
+            id=task_id,
+            title=task.question.title,
+            classes=model.classes,
+            cohort=model.cohort,
+            samples=sum(one.samples for one in task.evaluation.per_class.values()),
+            reliable=model.reliable,
+            makes_calls=model.reliable and task_id not in published.UNPROVEN,
+            performance=task.evaluation,
+            method=model.method,
+            settings=model.settings,
+            model_version=model.version,
+            outdated=task.revision != self._context.cohort(model.cohort).revision,
+            notes=(caveat, *task.notes) if caveat else task.notes,
+        )
+
+    def use_selector(self, task_id: str, selector: str) -> Job:
+        from app.knowledge.work.refitting import Refit
+
+        selectors = {task_id: chosen(selector, SELECTORS, "selector")}
+        return self._context.jobs.start(Refit(self._cohort(task_id), selectors))
+
+    def compare(
+        self, task_id: str, classifiers: Collection[str] = (), selectors: Collection[str] = ()
+    ) -> Job:
+        """By default, every classifier with the task's own selector."""
+        from app.knowledge.work.analysing import Compare
+
+        return self._context.jobs.start(
+            Compare(
+                self._cohort(task_id),
+                task_id,
+                tuple(chosen(name, CLASSIFIERS, "classifier") for name in classifiers or CLASSIFIERS),
+                self._selectors(task_id, selectors),
+            )
+        )
+
+    def find_panel(self, task_id: str, selector: str | None = None) -> Job:
+        from app.knowledge.work.analysing import FindPanel
+
+        (selector,) = self._selectors(task_id, [selector] if selector else [])
+        return self._context.jobs.start(FindPanel(self._cohort(task_id), task_id, selector))
+
+    def comparison(self, task_id: str) -> facts.Comparison:
+        return self._analysis(task_id, facts.Comparison, "compare")
+
+    def panel(self, task_id: str) -> facts.Panel:
+        return self._analysis(task_id, facts.Panel, "panel")
+
+    def _analysis(self, task_id: str, kind: type[Analysis], command: str) -> Analysis:
+        self._context.task(task_id)
+        analysis: Analysis | None = self._context.read(tasks.analysis, task_id, kind)
+        if not analysis:
+            raise NotFound(
+                f"The task {task_id!r} has no {kind.__name__.lower()} yet. "
+                f"Run `cnskb {command}`, or POST to this address."
+            )
+        return analysis
+
+    def _cohort(self, task_id: str) -> str:
+        return self._context.task(task_id).model.cohort
+
+    def _selectors(self, task_id: str, names: Collection[str]) -> tuple[str, ...]:
+        own = self._context.task(task_id).question.selector
+        return tuple(chosen(name, SELECTORS, "selector") for name in names or [own])

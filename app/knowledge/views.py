@@ -1,0 +1,257 @@
+"""What the knowledge base answers with. REST serves these as they are."""
+
+from dataclasses import asdict
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from analytics.diagnosis.results import Coverage, Evaluation
+from ontology import facts
+
+
+class View(BaseModel):
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True, use_attribute_docstrings=True)
+
+
+class Task(View):
+    id: str = Field(examples=["tumour-type"])
+    title: str
+    classes: tuple[str, ...]
+    cohort: str
+    samples: int
+    """Labelled samples in its reference."""
+    reliable: bool
+    """Whether it beats chance in a permutation test."""
+    makes_calls: bool
+    performance: Evaluation
+    method: str
+    settings: dict[str, facts.Setting]
+    model_version: str
+    outdated: bool
+    """Its cohort has changed, and the task is yet to be refitted."""
+    notes: tuple[str, ...]
+
+
+class DiscriminantGene(View):
+    """A gene that is important for many of a class's samples and few of the others."""
+
+    task: str
+    label: str = Field(serialization_alias="class", examples=["medulloblastoma"])
+    feature: str = Field(examples=["M93119_at"])
+    symbol: str | None = Field(examples=["INSM1"])
+    entrez: str | None = Field(examples=["3642"])
+    direction: facts.Direction
+    support: float
+    support_outside: float
+    snr: float | None
+    fold_change: float | None
+    mean: float | None
+    sd: float | None
+    mean_outside: float | None
+    sd_outside: float | None
+    t_statistic: float | None
+    p_value: float | None
+    fdr: float | None
+    stability: float | None
+    reliable: bool
+    """False when the task does not beat chance."""
+
+    @classmethod
+    def of(cls, task: str, gene: facts.DiscriminantGene) -> Self:
+        return cls.model_validate(asdict(gene) | _feature_fields(gene.feature) | {"task": task})
+
+
+class Enrichment(View):
+    """A GO term or pathway that annotates more of a class's genes than the measured background predicts."""
+
+    label: str = Field(serialization_alias="class")
+    term: str = Field(examples=["GO:0007420"])
+    name: str
+    symbols: tuple[str, ...]
+    class_genes: int
+    term_genes: int
+    background_genes: int
+    fold_enrichment: float
+    p_value: float
+    fdr: float
+    reliable: bool
+
+
+class Treatment(View):
+    """An association only: treatment was not given at random."""
+
+    drugs: tuple[str, ...]
+    regimen: bool
+    """Whether `treated` means having had exactly these drugs."""
+    groups: tuple[facts.TreatmentGroup, ...]
+    p_value: float | None
+    """Of status against treatment."""
+    reliable: bool
+    """False when the task that chose the genes does not beat chance."""
+    evidence: Literal["association only"] = "association only"
+
+
+class Network(View):
+    label: str = Field(serialization_alias="class")
+    hubs: tuple[facts.Hub, ...]
+    edges: tuple[facts.Edge, ...]
+
+
+class ImportantGene(View):
+    feature: str = Field(examples=["M93119_at"])
+    symbol: str | None = Field(examples=["INSM1"])
+    entrez: str | None = Field(examples=["3642"])
+    rank: int
+    weight: float
+    direction: facts.Direction
+
+    @classmethod
+    def of(cls, gene: facts.ImportantGene) -> Self:
+        return cls(
+            feature=gene.feature.name,
+            symbol=gene.feature.symbol,
+            entrez=gene.feature.gene,
+            rank=gene.rank,
+            weight=gene.weight,
+            direction=gene.direction,
+        )
+
+    def __str__(self) -> str:
+        return f"{self.symbol or self.feature} {self.direction}"
+
+
+class ReferenceSample(View):
+    id: str
+    sample: str
+    label: str | None = Field(serialization_alias="class")
+    attributes: dict[str, str]
+
+    def __str__(self) -> str:
+        return f"{self.sample} ({self.label})"
+
+
+class Neighbour(ReferenceSample):
+    distance: float
+
+
+class SecondOpinion(View):
+    classifier: str
+    best: str
+    agrees: bool
+
+    def __str__(self) -> str:
+        return f"{self.classifier}: {self.best}"
+
+
+class Diagnosis(View):
+    id: str | None = None
+    """The sample's id, if it is stored."""
+    sample: str
+    task: str
+    best: str | None
+    """The most probable class. It is not a diagnosis: `call` is."""
+    call: str | None
+    """The same as `best`, or null when cnskb will not stand behind it."""
+    reason: str | None
+    """Why there is no call."""
+    refusal: str | None
+    """The reason as a code: chance, coverage, scale, unfamiliar, uncertain or inapplicable."""
+    probabilities: dict[str, float]
+    classes: tuple[str, ...]
+    """All that the reference knows."""
+    important_genes: tuple[ImportantGene, ...]
+    genes_against: tuple[ImportantGene, ...]
+    neighbours: tuple[Neighbour, ...]
+    coverage: Coverage
+    duplicate_of: ReferenceSample | None
+    """The reference array that this sample repeats. It was left out of the model."""
+    model_version: str
+    stale: bool
+    """The task has been refitted since."""
+    second_opinions: tuple[SecondOpinion, ...] = ()
+    subtasks: tuple["Diagnosis", ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.task}: {self.call or 'no call'}"
+
+
+class Sample(View):
+    id: str
+    name: str = Field(examples=["Brain_MD_12"])
+    study: str
+    cohorts: tuple[str, ...]
+    labels: dict[str, str]
+    """Observed classes, by task."""
+    attributes: dict[str, str]
+
+
+class SampleDetail(Sample):
+    diagnoses: tuple[Diagnosis, ...]
+
+
+class Term(View):
+    id: str
+    name: str
+    namespace: str
+
+
+class Importance(View):
+    """How many of the stored samples have a gene among their important ones."""
+
+    task: str
+    label: str | None = Field(serialization_alias="class")
+    """The class that it speaks for; null if the task does not beat chance."""
+    direction: facts.Direction
+    samples: int
+
+
+class GeneSummary(View):
+    id: str = Field(examples=["3642"])
+    """An Entrez id, or `feature:NAME` for a feature that maps to no known gene."""
+    symbol: str | None
+    name: str | None
+
+
+class Gene(GeneSummary):
+    entrez: str | None = None
+    hgnc: str | None = None
+    ensembl: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    location: str | None = None
+    features: dict[str, tuple[str, ...]]
+    """The features that measure it, by cohort."""
+    discriminant_for: tuple[DiscriminantGene, ...]
+    important_for: tuple[Importance, ...]
+    terms: tuple[Term, ...] = ()
+
+
+class Cohort(View):
+    id: str
+    study: str
+    source: str
+    published: bool
+    """A published cohort's samples cannot be changed."""
+    samples: int
+    features: int
+    mapped_features: int
+    """Features that measure a known gene."""
+    patient_column: str | None
+    tasks: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+class ImportedOntology(View):
+    name: str
+    kept: int
+    """Triples that are queried with the rest."""
+    dropped: int
+    """Triples that cnskb itself had generated."""
+    ignored_imports: tuple[str, ...]
+
+
+Study = Literal["pomeroy", "northcott"]
+
+
+def _feature_fields(feature: facts.Feature) -> dict[str, str | None]:
+    return {"feature": feature.name, "symbol": feature.symbol, "entrez": feature.gene}

@@ -1,0 +1,1 @@
+"""The kinds of long work: each computes outside a transaction, and returns what to commit."""

@@ -1,0 +1,128 @@
+"""Adds a cohort, with a task for each of its label columns."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from analytics.diagnosis.fitting import duplicate_arrays
+
+from app.errors import BadInput
+from app.genes.catalogue import load_catalogue
+from app.jobs.work import Commit, Report
+from app.knowledge import training
+from app.knowledge.files import File
+from app.knowledge.measurements import Measurements
+from app.knowledge.names import check_free, listed, published_sample_id, task_id
+from app.knowledge.reference import MIN_CLASS_SIZE
+from app.reading.cohort import read_cohort
+from app.reading.expression import Expression
+from app.reading.limits import Limits
+from app.record import cohorts, profiles, samples
+from app.record.cohorts import StoredCohort
+from app.record.database import Connection, Record
+from app.record.documents import Question
+from app.settings import MEGABYTE, Settings
+
+
+@dataclass(frozen=True)
+class AddCohort:
+    kind: ClassVar[str] = "add"
+    cohort: str
+    expression: File
+    table: File | None
+    labels: tuple[str, ...]
+    patient: str | None
+    selector: str
+
+    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
+        report(0, "Reading the files")
+        files = read_cohort(
+            self.expression.path,
+            self.table.path if self.table else None,
+            labels=self.labels,
+            patient=self.patient,
+            names=(self.expression.name, self.table.name if self.table else None),
+            limits=Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_cells),
+            is_gene=load_catalogue().is_gene,
+        )
+        questions = [
+            Question(task_id(self.cohort, asked), f"{column} in {self.cohort}", column, self.selector)
+            for asked, column in zip(self.labels, files.labels, strict=True)
+        ]
+        source = f"Read from {self.expression.name} ({files.expression.format})"
+        return add(self.cohort, files.expression, questions, report, source=source, patient=files.patient)
+
+
+def add(
+    name: str,
+    expression: Expression,
+    questions: Sequence[Question],
+    report: Report,
+    *,
+    source: str,
+    patient: str | None = None,
+    published: bool = False,
+) -> Commit:
+    """The cohort becomes a study of its own."""
+    ids = [
+        published_sample_id(name, sample) if published else secrets.token_hex(8)
+        for sample in expression.samples
+    ]
+    attributes = {
+        id_: expression.attributes.get(sample, {})
+        for id_, sample in zip(ids, expression.samples, strict=True)
+    }
+    labels = [_labels(question.label_column, attributes) for question in questions]
+    platform = profiles.platform_id(expression.features)
+    cohort = StoredCohort(name, name, platform, source, published, patient, [], "", cohorts.new_revision())
+    data = Measurements.of(cohort, attributes, expression.features, expression.values)
+    notes = [*expression.notes, *_observations(expression, data, questions, labels)]
+    cohort = replace(cohort, notes=notes, digest=data.digest())
+    trained = training.train_each([(data, *asked) for asked in zip(questions, labels, strict=True)], report)
+    report(1, "Saving")
+
+    def commit(db: Connection) -> list[str]:
+        check_free(db, name, [question.id for question in questions])
+        profiles.add_platform(db, expression.features)
+        cohorts.put(db, cohort)
+        for id_, sample in zip(ids, expression.samples, strict=True):
+            samples.add(db, id_, name, sample, attributes[id_])
+        profiles.add(db, ids, name, platform, expression.values)
+        return training.save(db, trained)
+
+    return commit
+
+
+def _labels(column: str, attributes: dict[str, dict[str, str]]) -> dict[str, str]:
+    labels = {id_: row[column] for id_, row in attributes.items() if column in row}
+    if len(classes := set(labels.values())) < 2:
+        held = f"only the class {listed(classes)}" if classes else "no labels"
+        raise BadInput(f"The column {column!r} holds {held}, and a task needs at least two classes.")
+    if small := training.small_classes(labels):
+        raise BadInput(
+            f"In the column {column!r}, these classes have too few samples: {listed(small)}. "
+            f"Each needs at least {MIN_CLASS_SIZE}. Merge them into others, or leave those labels empty."
+        )
+    return labels
+
+
+def _observations(
+    expression: Expression,
+    data: Measurements,
+    questions: Sequence[Question],
+    labels: Sequence[dict[str, str]],
+) -> list[str]:
+    """What a user should know of how the cohort was understood."""
+    notes = [
+        f"{expression.samples[second]!r} is a duplicate of the array {expression.samples[first]!r}. "
+        "The two are left out together when either is evaluated."
+        for first, second in duplicate_arrays(data.X)
+    ]
+    for question, known in zip(questions, labels, strict=True):
+        if unlabelled := len(data.ids) - len(known):
+            notes.append(
+                f"{unlabelled} of the samples have no label in {question.label_column!r}: "
+                "they are diagnosed, and not trained on."
+            )
+    return notes

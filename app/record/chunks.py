@@ -1,0 +1,81 @@
+"""The graph's cache: N-Triples by owner, with the counter at which each last changed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from app.record.database import Connection, Record, counter
+
+
+@dataclass(frozen=True)
+class ChunkLog:
+    """What an in-memory graph catches up from, in this process or another."""
+
+    record: Record
+
+    def counter(self) -> int:
+        return self.record.counter()
+
+    def chunks_since(self, since: int) -> tuple[int, list[tuple[str, str | None]]]:
+        with self.record.reading() as db:
+            changed = db.execute("SELECT owner, triples FROM chunks WHERE counter > ?", (since,))
+            return counter(db), changed.fetchall()
+
+
+def present(db: Connection) -> list[tuple[str, str]]:
+    return db.execute("SELECT owner, triples FROM chunks WHERE triples NOT NULL ORDER BY owner").fetchall()
+
+
+def has(db: Connection, owner: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM chunks WHERE owner = ? AND triples NOT NULL", (owner,)).fetchone())
+
+
+def put(
+    db: Connection, owner: str, triples: str, needs: Iterable[str] = (), *, shared: bool = False
+) -> set[str]:
+    """Write a chunk, and return the owners that it needed before: pass them to `drop_unneeded`."""
+    released = _release(db, owner)
+    db.execute(
+        "INSERT INTO chunks SELECT ?, counter, ?, ? FROM state WHERE true ON CONFLICT DO UPDATE "
+        "SET counter = excluded.counter, triples = excluded.triples WHERE triples IS NOT excluded.triples",
+        (owner, shared, triples),
+    )
+    db.executemany("INSERT OR IGNORE INTO chunk_needs VALUES (?, ?)", ((owner, needed) for needed in needs))
+    return released
+
+
+def drop(db: Connection, owners: Iterable[str]) -> None:
+    released: set[str] = set()
+    for owner in owners:
+        released |= _release(db, owner)
+        db.execute(
+            "UPDATE chunks SET triples = NULL, counter = (SELECT counter FROM state) "
+            "WHERE owner = ? AND triples NOT NULL",
+            (owner,),
+        )
+    drop_unneeded(db, released)
+
+
+def drop_unneeded(db: Connection, owners: Iterable[str]) -> None:
+    unneeded = (
+        "SELECT 1 FROM chunks WHERE owner = :owner AND shared "
+        "AND NOT EXISTS (SELECT 1 FROM chunk_needs WHERE needed = :owner)"
+    )
+    if orphans := [owner for owner in owners if db.execute(unneeded, {"owner": owner}).fetchone()]:
+        drop(db, orphans)
+
+
+def vocabulary(db: Connection) -> str:
+    return str(db.execute("SELECT vocabulary FROM state").fetchone()[0])
+
+
+def start_over(db: Connection, version: str) -> None:
+    """Drop every chunk, so that all can be rendered in another version of the vocabulary."""
+    db.execute("UPDATE chunks SET triples = NULL, counter = (SELECT counter FROM state)")
+    db.execute("DELETE FROM chunk_needs")
+    db.execute("UPDATE state SET vocabulary = ?", (version,))
+
+
+def _release(db: Connection, owner: str) -> set[str]:
+    return {
+        row[0] for row in db.execute("DELETE FROM chunk_needs WHERE owner = ? RETURNING needed", (owner,))
+    }

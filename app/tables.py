@@ -1,0 +1,65 @@
+"""Any list of answers as tab-separated text that is safe to open in a spreadsheet."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import is_dataclass
+from io import StringIO
+from typing import Any
+
+from pydantic import BaseModel
+
+_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def tsv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    for row in rows:
+        line = StringIO()
+        csv.writer(line, dialect="excel-tab", lineterminator="\n").writerow(map(_cell, row))
+        yield line.getvalue()
+
+
+def as_record(item: object) -> dict[str, object]:
+    """Nested fields become columns such as `probabilities.glioma`."""
+    return dict(_columns(item))
+
+
+def as_rows(items: Iterable[object]) -> list[Sequence[object]]:
+    """A header, then a row for each item."""
+    records = [as_record(item) for item in items]
+    header = list(dict.fromkeys(name for record in records for name in record))
+    return [header, *([record.get(name) for name in header] for record in records)] if records else []
+
+
+def _columns(value: object, prefix: str = "") -> Iterator[tuple[str, object]]:
+    if (fields := _fields(value)) is None:
+        yield (
+            prefix.removesuffix("."),
+            "|".join(map(_text, value)) if isinstance(value, list | tuple) else value,
+        )
+    else:
+        for name, inner in fields.items():
+            yield from _columns(inner, f"{prefix}{name}.")
+
+
+def _fields(value: object) -> Mapping[str, Any] | None:
+    if isinstance(value, BaseModel):
+        return {
+            field.serialization_alias or name: getattr(value, name)
+            for name, field in type(value).model_fields.items()
+        }
+    if is_dataclass(value):
+        return vars(value)
+    return value if isinstance(value, Mapping) else None
+
+
+def _text(value: object) -> str:
+    return json.dumps(value, default=vars, ensure_ascii=False) if is_dataclass(value) else str(value)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip(" ").startswith(_STARTS_A_FORMULA) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value != value else value  # a gap is an empty cell
