@@ -5,8 +5,22 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from app.record.backup import back_up, restore
+from app.settings import Settings
+from tests.running import Server
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failure")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--fail-on-skip") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session")
@@ -15,10 +29,67 @@ def real_data():
     folder = os.environ.get("CNSKB_TEST_DATA")
     if not folder:
         pytest.skip("CNSKB_TEST_DATA does not name the folder of real data")
-    return Path(folder)
+    return Path(folder).resolve()
 
 
 @pytest.fixture(scope="session")
 def program():
     """Finds an outside program, or skips the test."""
     return lambda name: shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def _open(data_dir):
+    from app.knowledge.base import KnowledgeBase
+
+    return KnowledgeBase(Settings(data_dir=data_dir))
+
+
+@pytest.fixture(scope="session")
+def first_start(tmp_path_factory):
+    """A data folder after its first start. Parallel test processes share it, so it is only ever copied."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "first-start"
+    _open(folder).close()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def new_data_dir(first_start, tmp_path_factory):
+    def copy():
+        scratch = tmp_path_factory.mktemp("record")
+        back_up(first_start, scratch / "backup")
+        restore(scratch / "backup", scratch / "data")
+        return scratch / "data"
+
+    return copy
+
+
+@pytest.fixture
+def data_dir(new_data_dir):
+    return new_data_dir()
+
+
+@pytest.fixture
+def kb(data_dir):
+    with _open(data_dir) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def bundled_kb(new_data_dir):
+    """For tests that change nothing."""
+    with _open(new_data_dir()) as opened:
+        yield opened
+
+
+@pytest.fixture
+def server(data_dir):
+    with Server(data_dir) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def bundled_server(new_data_dir):
+    """For tests that change nothing."""
+    with Server(new_data_dir()) as running:
+        yield running

@@ -1,0 +1,1 @@
+"""The HTTP service: REST routes, the SPARQL endpoint, and what guards them."""

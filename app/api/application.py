@@ -1,0 +1,38 @@
+"""Puts the routers and the guard together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from app.api import problems, sparql
+from app.api.access import Access
+from app.api.guard import Guard
+from app.api.routes import cohorts, diagnoses, genes, jobs, ontology, samples, tasks
+from app.knowledge.base import KnowledgeBase
+
+
+def create_app(kb: KnowledgeBase, access: Access) -> FastAPI:
+    app = FastAPIOffline(
+        title="cnskb",
+        version=version("cnskb"),
+        summary="A knowledge base of central nervous system tumours. For research, not for clinical use.",
+        redoc_url=None,
+        responses=problems.RESPONSES,
+    )
+
+    @app.get("/health", tags=["Service"])
+    def health() -> dict[str, str]:
+        """Answers once the service is ready, for as long as the record can be read."""
+        kb.record.counter()
+        return {"status": "ready"}
+
+    for resource in (tasks, diagnoses, samples, genes, cohorts, jobs, ontology):
+        app.include_router(resource.router(kb))
+    app.include_router(sparql.router(kb.ontology.queries))
+    for failure in (HTTPException, RequestValidationError):
+        app.add_exception_handler(failure, problems.respond)
+    app.add_middleware(Guard, access, kb.settings, problems.respond)
+    return app

@@ -1,0 +1,68 @@
+"""What every request passes first: the access rules and the size limits."""
+
+from collections.abc import Callable
+
+from fastapi import Request, Response
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.api.access import Access
+from app.errors import TooLarge
+from app.settings import MEGABYTE, Settings
+
+_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"same-origin")]
+
+
+class Guard:
+    """Also the last resort for any failure, so that no traceback reaches a client, and no message the log."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        access: Access,
+        settings: Settings,
+        respond: Callable[[Request, Exception], Response],
+    ) -> None:
+        self._app, self._access, self._settings, self._respond = app, access, settings, respond
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request, started = Request(scope), False
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started = True
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        try:
+            self._access.check(request)
+            await self._app(scope, self._limited(request, receive), send_with_headers)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            response = self._respond(request, error)
+            if not started:
+                await response(scope, receive, send_with_headers)
+
+    def _limited(self, request: Request, receive: Receive) -> Receive:
+        """Files are spooled to disk, so they may be far larger than a body that is held in memory."""
+        has_files = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+        setting = "max_upload_mb" if has_files else "max_body_mb"
+        limit, received = getattr(self._settings, setting), 0
+
+        def check(size: int) -> None:
+            if size > limit * MEGABYTE:
+                raise TooLarge(f"The request is over the limit of {limit} MB. Raise CNSKB_{setting.upper()}.")
+
+        async def counting() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            check(received)
+            return message
+
+        check(int(request.headers.get("content-length", 0)))
+        return counting

@@ -1,0 +1,86 @@
+"""Diagnosing a file of samples."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.options import DataDir, Format, existing_file, knowledge_base
+from app.cli.output import line, say, show, table
+
+if TYPE_CHECKING:
+    from app.knowledge.views import Diagnosis
+
+_NEIGHBOURS_SHOWN = 5
+
+
+def diagnose(
+    file: Annotated[Path, existing_file("Expression values of one sample or many, from any platform.")],
+    task: Annotated[str, typer.Option(help="The question to ask.")] = "tumour-type",
+    store: Annotated[bool, typer.Option("--store", help="Keep the samples and their relations.")] = False,
+    second_opinion: Annotated[
+        list[str] | None, typer.Option(help="Another classifier to ask. May repeat.")
+    ] = None,
+    format: Format = "text",
+    data_dir: DataDir = None,
+) -> None:
+    """Diagnose each sample of a file, with its own important genes."""
+    with knowledge_base(data_dir) as kb:
+        expression = kb.diagnoses.read(file)
+        for note in expression.notes:
+            say(f"Note: {note}")
+        operation = kb.diagnoses.store if store else kb.diagnoses.diagnose
+        show(operation(expression, task, second_opinions=second_opinion or ()), format, _as_text)
+
+
+def _as_text(diagnoses: Sequence["Diagnosis"]) -> None:
+    if len(diagnoses) == 1:
+        describe(diagnoses[0])
+    else:
+        header = ("sample", "call", "best", "probability", "subtasks", "second opinions", "why no call")
+        table(header, map(_summary, diagnoses))
+        for note in dict.fromkeys(note for one in diagnoses for note in one.notes):
+            line(note)
+    line("For research, not for clinical use.")
+
+
+def _summary(one: "Diagnosis") -> tuple[object, ...]:
+    subtasks, opinions = (", ".join(map(str, parts)) for parts in (one.subtasks, one.second_opinions))
+    return (
+        one.sample,
+        one.call or "no call",
+        one.best,
+        one.probabilities.get(one.best or ""),
+        subtasks,
+        opinions,
+        one.reason,
+    )
+
+
+def describe(one: "Diagnosis") -> None:
+    line(f"{one.sample}, {one.task}: {one.call or 'no call'}")
+    ranked = sorted(one.probabilities.items(), key=lambda pair: -pair[1])
+    coverage = one.coverage
+    facts = {
+        "Why": one.reason,
+        "Stored as": one.id,
+        "Stale": one.stale and "the task has been refitted since",
+        "Duplicate of": one.duplicate_of and f"{one.duplicate_of}, which was left out",
+        "Probabilities": ", ".join(f"{label} {probability:.3f}" for label, probability in ranked),
+        "Important genes": ", ".join(map(str, one.important_genes)),
+        "Genes against": ", ".join(map(str, one.genes_against)),
+        "Neighbours": ", ".join(map(str, one.neighbours[:_NEIGHBOURS_SHOWN])),
+        "Coverage": f"{coverage.shared} of the reference's {coverage.reference} features, "
+        f"{coverage.model_genes_measured} of the model's {coverage.model_genes}",
+        "Second opinions": ", ".join(
+            f"{other}{'' if other.agrees else ' (disagrees)'}" for other in one.second_opinions
+        ),
+        "Note": " ".join(one.notes),
+    }
+    for heading, text in facts.items():
+        if text:
+            line(f"  {heading + ':':17}{text}")
+    line()
+    for subtask in one.subtasks:
+        describe(subtask)

@@ -1,0 +1,148 @@
+"""Reading what is known about tasks, classes and genes."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli.options import Class, DataDir, Format, Task, knowledge_base
+from app.cli.output import columns, line, percent, say, show, table
+
+if TYPE_CHECKING:
+    from app.knowledge import views
+    from ontology import facts
+
+_GENE_COLUMNS = (
+    "class",
+    "symbol",
+    "feature",
+    "direction",
+    "support",
+    "support_outside",
+    "snr",
+    "fold_change",
+    "fdr",
+)
+_UNRELIABLE = "Unreliable: this task does not beat chance, so the genes that it finds important may be noise."
+
+
+def tasks(format: Format = "text", data_dir: DataDir = None) -> None:
+    """List the tasks, with their leak-free performance."""
+    with knowledge_base(data_dir) as kb:
+        show(kb.tasks.every(), format, task_table)
+
+
+def genes(task: Task, label: Class = None, format: Format = "text", data_dir: DataDir = None) -> None:
+    """List each class's discriminant genes, best first."""
+    with knowledge_base(data_dir) as kb:
+        by_class = sorted(kb.discovery.discriminant_genes(task, label), key=lambda gene: gene.label)
+        show(by_class, format, columns(*_GENE_COLUMNS, "stability", "reliable"))
+        if not kb.tasks.get(task).reliable:
+            say(_UNRELIABLE)
+
+
+def gene(
+    name: Annotated[str, typer.Argument(help="A symbol, alias, Entrez or Ensembl id, or feature.")],
+    format: Format = "text",
+    data_dir: DataDir = None,
+) -> None:
+    """Show a gene, its functions and the classes that it marks."""
+    with knowledge_base(data_dir) as kb:
+        show([kb.genes.get(name)], format, _gene)
+
+
+def enrichment(task: Task, label: Class = None, format: Format = "text", data_dir: DataDir = None) -> None:
+    """List the GO terms and pathways in which each class's genes are enriched."""
+    with knowledge_base(data_dir) as kb:
+        as_text = columns("class", "term", "fold_enrichment", "fdr", "reliable", "name")
+        show(kb.discovery.enrichment(task, label), format, as_text)
+
+
+def survival(
+    task: Task,
+    by: Annotated[
+        Literal["gene", "attribute", "prediction"] | None, typer.Option(help="How to group patients.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="Any measured gene, or any attribute.")] = None,
+    format: Format = "text",
+    data_dir: DataDir = None,
+) -> None:
+    """Log-rank tests. The JSON also holds the Kaplan-Meier curves."""
+    with knowledge_base(data_dir) as kb:
+        show(kb.discovery.survival(task, by, name), format, _survival)
+
+
+def treatments(task: Task, format: Format = "text", data_dir: DataDir = None) -> None:
+    """The important genes of those who lived and died, with and without each drug."""
+    with knowledge_base(data_dir) as kb:
+        show(kb.discovery.treatments(task), format, _treatments)
+
+
+def networks(task: Task, label: Class = None, format: Format = "text", data_dir: DataDir = None) -> None:
+    """List the hub genes of each class's co-expression network."""
+    with knowledge_base(data_dir) as kb:
+        show(kb.discovery.networks(task, label), format, _networks)
+
+
+def task_table(found: Sequence["views.Task"]) -> None:
+    table(
+        ("task", "samples", "balanced accuracy", "beats chance", "makes calls", "classes"),
+        (
+            (
+                task.id,
+                task.samples,
+                percent(task.performance.balanced_accuracy, task.performance.balanced_accuracy_interval),
+                task.reliable,
+                task.makes_calls,
+                ", ".join(task.classes),
+            )
+            for task in found
+        ),
+    )
+
+
+def gene_name(feature: "facts.Feature") -> str:
+    return feature.symbol or feature.name
+
+
+def _gene(found: Sequence["views.Gene"]) -> None:
+    (gene,) = found
+    line(", ".join(filter(None, (gene.symbol, gene.name, gene.id, gene.hgnc, *gene.ensembl))))
+    for cohort, features in gene.features.items():
+        line(f"Measured in {cohort} by {', '.join(features)}")
+    if gene.discriminant_for:
+        columns("task", *_GENE_COLUMNS, "reliable")(gene.discriminant_for)
+    for term in gene.terms:
+        line(f"{term.id}  {term.name}")
+
+
+def _survival(tests: Sequence["facts.SurvivalTest"]) -> None:
+    def groups(test: "facts.SurvivalTest") -> str:
+        return ", ".join(f"{group.name} {group.deaths}/{group.patients}" for group in test.groups)
+
+    table(
+        ("by", "name", "p", "fdr", "deaths/patients", "caveat"),
+        ((test.by, test.name, test.p_value, test.fdr, groups(test), test.caveat) for test in tests),
+    )
+
+
+def _treatments(found: Sequence["views.Treatment"]) -> None:
+    def row(treatment: "views.Treatment", group: "facts.TreatmentGroup") -> tuple[object, ...]:
+        drugs = ("exactly " if treatment.regimen else "") + " + ".join(treatment.drugs)
+        genes = ", ".join(f"{gene_name(one.feature)} {one.direction} ({one.patients})" for one in group.genes)
+        return drugs, group.treated, group.status, group.patients, genes
+
+    table(
+        ("drugs", "treated", "status", "patients", "genes"),
+        (row(one, group) for one in found for group in one.groups),
+    )
+    line("Association only: treatment was not given at random.")
+    if not found[0].reliable:
+        line(_UNRELIABLE)
+
+
+def _networks(found: Sequence["views.Network"]) -> None:
+    table(
+        ("class", "hub", "score"),
+        ((one.label, gene_name(hub.feature), hub.score) for one in found for hub in one.hubs),
+    )

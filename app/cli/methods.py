@@ -1,0 +1,157 @@
+"""Measuring a task, and other methods on it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from analytics.registry import CLASSIFIERS, SELECTORS
+from app.cli.discovery import gene_name
+from app.cli.options import DataDir, Format, Task, knowledge_base
+from app.cli.output import follow, line, percent, show, table
+
+if TYPE_CHECKING:
+    from app.knowledge import views
+    from ontology import facts
+
+_SELECTORS = f"One of {', '.join(SELECTORS)}."
+_AGREED_SHOWN = 20
+
+
+def evaluate(task: Task, format: Format = "text", data_dir: DataDir = None) -> None:
+    """Show a task's leak-free performance, with 95% intervals."""
+    with knowledge_base(data_dir) as kb:
+        show([kb.tasks.get(task)], format, _evaluation)
+
+
+def compare(
+    task: Task,
+    classifier: Annotated[
+        list[str] | None, typer.Option(help=f"May repeat. By default: {', '.join(CLASSIFIERS)}.")
+    ] = None,
+    selector: Annotated[
+        list[str] | None, typer.Option(help=f"May repeat. {_SELECTORS} By default, the task's.")
+    ] = None,
+    format: Format = "text",
+    data_dir: DataDir = None,
+) -> None:
+    """Compare classifiers and selectors on the same folds, and put the result in the graph."""
+    with knowledge_base(data_dir) as kb:
+        follow(kb, kb.tasks.compare(task, classifier or (), selector or ()))
+        comparison = kb.tasks.comparison(task)
+        show(
+            comparison.results if format == "tsv" else [comparison], format, lambda _: _comparison(comparison)
+        )
+
+
+def panel(
+    task: Task,
+    selector: Annotated[str | None, typer.Option(help=f"{_SELECTORS} By default, the task's.")] = None,
+    format: Format = "text",
+    data_dir: DataDir = None,
+) -> None:
+    """Find the smallest gene panel that keeps the accuracy."""
+    with knowledge_base(data_dir) as kb:
+        follow(kb, kb.tasks.find_panel(task, selector))
+        found = kb.tasks.panel(task)
+        show(found.features if format == "tsv" else [found], format, lambda _: _panel(found))
+
+
+def refit(
+    task: Task,
+    selector: Annotated[str, typer.Option(help=_SELECTORS, show_default=False)],
+    data_dir: DataDir = None,
+) -> None:
+    """Make a task use another gene selector."""
+    with knowledge_base(data_dir) as kb:
+        follow(kb, kb.tasks.use_selector(task, selector))
+        _evaluation([kb.tasks.get(task)])
+
+
+def _evaluation(tasks: Sequence["views.Task"]) -> None:
+    (task,) = tasks
+    measured = task.performance
+    line(f"{task.id}: {task.samples} samples of {task.cohort}. {measured.protocol}")
+    line()
+    verdict = "beats chance" if task.reliable else "does not beat chance, so the task gives no diagnoses"
+    table(
+        ("measure", "value (95% interval)"),
+        {
+            "accuracy": percent(measured.accuracy, measured.accuracy_interval),
+            "balanced accuracy": percent(measured.balanced_accuracy, measured.balanced_accuracy_interval),
+            "AUC": measured.auc,
+            "Brier score": measured.brier,
+            "call rate": percent(measured.call_rate, measured.call_rate_interval),
+            "calls that are right": percent(measured.call_accuracy),
+            "permutation p": f"{measured.permutation_p:.3g} ({verdict})",
+        }.items(),
+    )
+    line()
+    table(
+        ("class", "samples", "sensitivity", "specificity", "AUC"),
+        (
+            (
+                label,
+                one.samples,
+                percent(one.sensitivity, one.sensitivity_interval),
+                percent(one.specificity, one.specificity_interval),
+                one.auc,
+            )
+            for label, one in measured.per_class.items()
+        ),
+    )
+    line()
+    table(
+        ("observed \\ best", *task.classes),
+        ((label, *row.values()) for label, row in measured.confusion.items()),
+    )
+    for note in task.notes:
+        line(note)
+
+
+def _comparison(comparison: "facts.Comparison") -> None:
+    line(f"{comparison.protocol} Guessing scores {percent(comparison.chance)}.")
+    table(
+        ("classifier", "selector", "accuracy", "balanced accuracy", "p against best", "0% to 100%"),
+        (
+            (
+                one.classifier,
+                one.selector,
+                percent(one.accuracy),
+                percent(one.balanced_accuracy, one.interval),
+                one.p_against_best,
+                _plotted(one.balanced_accuracy, one.interval),
+            )
+            for one in comparison.results
+        ),
+    )
+    if comparison.agreed:
+        genes = ", ".join(
+            f"{gene_name(one.feature)} ({len(one.selectors)})" for one in comparison.agreed[:_AGREED_SHOWN]
+        )
+        line(f"Genes that most selectors agree on: {genes}")
+
+
+def _panel(found: "facts.Panel") -> None:
+    line(found.protocol)
+    table(
+        ("genes", "balanced accuracy", "0% to 100%"),
+        (
+            (
+                point.size,
+                percent(point.balanced_accuracy, point.interval),
+                _plotted(point.balanced_accuracy, point.interval),
+            )
+            for point in found.curve
+        ),
+    )
+    line(f"Panel of {len(found.features)}: {', '.join(map(gene_name, found.features))}")
+    line(f"Balanced accuracy of the whole search: {percent(found.balanced_accuracy, found.interval)}")
+    if not found.beats_chance:
+        line("Unreliable: this panel does not beat chance.")
+
+
+def _plotted(value: float, interval: tuple[float, float], width: int = 40) -> str:
+    """The value as a dot on its interval."""
+    low, at, high = (round(fraction * width) for fraction in (interval[0], value, interval[1]))
+    return "|" + "".join("o" if x == at else "-" if low <= x <= high else " " for x in range(width + 1)) + "|"

@@ -1,0 +1,45 @@
+"""The arguments that commands share, and the knowledge base that they name."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from app.knowledge.base import KnowledgeBase
+    from app.settings import Settings
+
+OutputFormat = Literal["text", "tsv", "json"]
+
+DataDir = Annotated[
+    Path | None, typer.Option(help="The data folder, in place of CNSKB_DATA_DIR.", show_default=False)
+]
+Format = Annotated[OutputFormat, typer.Option(help="`tsv` and `json` hold every field.")]
+Task = Annotated[str, typer.Argument(help="A task's id, such as tumour-type.", show_default=False)]
+Class = Annotated[str | None, typer.Option("--class", help="Only this class.")]
+
+
+def existing_file(help: str) -> Any:
+    return typer.Argument(exists=True, dir_okay=False, help=help, show_default=False)
+
+
+def settings_from(**options: Any) -> "Settings":
+    """An option that is given wins over its variable."""
+    from pydantic import ValidationError
+
+    from app.errors import BadInput
+    from app.settings import Settings
+
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput(
+            f"The setting CNSKB_{str(first['loc'][0]).upper()} is wrong: {first['msg']}."
+        ) from None
+
+
+def knowledge_base(data_dir: Path | None) -> "KnowledgeBase":
+    from app.knowledge.base import KnowledgeBase
+
+    return KnowledgeBase(settings_from(data_dir=data_dir))

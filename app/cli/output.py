@@ -1,0 +1,101 @@
+"""Results go to standard output; notes and progress to standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from app.cli.options import OutputFormat
+
+if TYPE_CHECKING:
+    from app.knowledge.base import KnowledgeBase
+    from app.record.jobs import Job
+
+Item = TypeVar("Item")
+
+
+def say(text: str) -> None:
+    print(_harmless(text), file=sys.stderr, flush=True)
+
+
+def line(text: str = "") -> None:
+    print(_harmless(text))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned, and never cut to the terminal's width."""
+    cells = [list(header), *([_harmless(_shown(value)) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def show(items: Sequence[Item], format: OutputFormat, as_text: Callable[[Sequence[Item]], None]) -> None:
+    """JSON and TSV have the shape that REST gives."""
+    from pydantic_core import to_json
+
+    from app.tables import as_rows, tsv_lines
+
+    if format == "json":
+        sys.stdout.buffer.write(to_json({"items": items, "total": len(items)}, indent=2) + b"\n")
+    elif format == "tsv":
+        sys.stdout.buffer.writelines(text.encode() for text in tsv_lines(as_rows(items)))
+    elif items:
+        as_text(items)
+    else:
+        say("None found.")
+
+
+def columns(*names: str) -> Callable[[Sequence[object]], None]:
+    """A text table of these fields, by the names that they have in TSV."""
+
+    def as_text(items: Sequence[object]) -> None:
+        from app.tables import as_record
+
+        table(
+            [name.rpartition(".")[2] for name in names],
+            (list(map(as_record(item).get, names)) for item in items),
+        )
+
+    return as_text
+
+
+def follow(kb: "KnowledgeBase", job: "Job") -> "Job":
+    """Show a progress bar until the job ends, and raise its error if it fails."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    from app.errors import UserError
+
+    parts = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    with Progress(
+        *parts, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as progress:
+        bar = progress.add_task(job.step, total=1)
+        job = kb.jobs.wait(
+            job.id, watch=lambda now: progress.update(bar, completed=now.progress, description=now.step)
+        )
+    if job.error:
+        raise UserError(job.error)
+    return job
+
+
+def percent(value: float | None, interval: tuple[float, float] | None = None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.0%} ({interval[0]:.0%} to {interval[1]:.0%})" if interval else f"{value:.0%}"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "-" if value in (None, "") else f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
+def _harmless(text: str) -> str:
+    """A name from a file must not be able to send commands to the terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)

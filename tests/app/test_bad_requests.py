@@ -1,0 +1,77 @@
+"""Bad input gets a problem document that names the cause, and stores nothing."""
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, settings
+from schemathesis.checks import not_a_server_error
+
+from tests.made_up import MadeUp
+from tests.running import Server
+
+FILES = MadeUp().files()
+CASES = [
+    ("GET", "/api/tasks/nothing/discriminant-genes", {}, 404, "'tumour-type'"),
+    ("GET", "/api/tasks/subgroup", {}, 404, "cnskb fetch northcott"),
+    ("GET", "/api/tasks/tumour-type/discriminant-genes?class=x", {}, 422, "glioma"),
+    ("GET", "/api/tasks/tumour-type/comparison", {}, 404, "cnskb compare"),
+    ("GET", "/api/samples?limit=-1", {}, 422, "limit"),
+    ("GET", "/api/samples?attribute=sex", {}, 422, "COLUMN:VALUE"),
+    ("GET", "/api/genes/NOTAGENE", {}, 404, "symbol"),
+    ("GET", "/api/nothing", {}, 404, "Not Found"),
+    ("PUT", "/api/tasks", {}, 405, "Method"),
+    ("POST", "/api/samples", {}, 422, "multipart field `file`"),
+    ("POST", "/api/samples", {"files": {"other": b"x"}}, 422, "exactly one file"),
+    ("POST", "/api/samples", {"files": {"file": b""}}, 422, "empty"),
+    ("POST", "/api/samples", {"json": {"expression": {"INSM1": "high"}}}, 422, "expression.INSM1"),
+    ("POST", "/api/samples", {"json": {"name": "a\0b", "expression": {"INSM1": 1}}}, 422, "printable"),
+    ("POST", "/api/samples?second_opinion=oracle", {"json": {"expression": {"INSM1": 1}}}, 422, "svm"),
+    ("POST", "/api/cohorts", {"data": {"name": "x"}, "files": FILES}, 422, "label"),
+    ("POST", "/api/cohorts", {"data": {"name": "..", "label": "kind"}, "files": FILES}, 422, "dots"),
+    (
+        "POST",
+        "/api/cohorts",
+        {"data": {"name": "tumour", "label": "type"}, "files": FILES},
+        409,
+        "tumour-type",
+    ),
+    (
+        "POST",
+        "/api/cohorts",
+        {"data": {"name": "pomeroy-a", "label": "kind"}, "files": FILES},
+        409,
+        "already",
+    ),
+    ("POST", "/api/ontologies", {"files": {"file": ("x.owl", b"<not closed")}}, 422, "x.owl"),
+    ("POST", "/api/samples/Brain_MD_12/confirm", {"json": {"class": "glioma"}}, 403, "published"),
+    ("DELETE", "/api/samples/Brain_MD_12", {}, 403, "published"),
+    ("DELETE", "/api/cohorts/pomeroy-a", {}, 403, "built in"),
+    ("POST", "/sparql", {"data": {"query": "SELECT nothing"}}, 400, "line 1"),
+]
+
+
+@pytest.mark.parametrize(("method", "path", "request_parts", "status", "cause"), CASES)
+def test_the_cause_is_named(bundled_server, method, path, request_parts, status, cause):
+    response = bundled_server.http.request(method, path, **request_parts)
+    assert response.headers["content-type"] == "application/problem+json"
+    problem = response.json()
+    assert (response.status_code, problem["status"]) == (status, status), problem
+    assert cause in problem["detail"]
+    assert bundled_server.http.get("/api/samples").json()["total"] == 99
+
+
+@pytest.fixture(scope="module")
+def api(new_data_dir):
+    with Server(new_data_dir(), max_queued_jobs=1) as server:
+        yield schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+        assert "Unexpected" not in server.log
+
+
+schema = schemathesis.pytest.from_fixture("api").exclude(path_regex=r"^/ontology\.")
+
+
+@schema.parametrize()
+@settings(
+    max_examples=8, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+def test_no_generated_request_gets_a_server_error(case):
+    case.call_and_validate(checks=[not_a_server_error])

@@ -1,0 +1,126 @@
+"""Nothing that was acknowledged is lost, and nothing half-done is kept."""
+
+import resource
+import sqlite3
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import httpx
+import pytest
+
+from app.data.bundled import EXAMPLE
+from app.errors import BadInput, Conflict
+from app.knowledge.base import KnowledgeBase
+from app.record.backup import back_up, restore
+from app.record.database import FILE_NAME, FORMAT
+from app.settings import Settings
+from tests.made_up import MadeUp
+from tests.running import Server, cnskb
+
+SAMPLE = dict(line.split("\t") for line in EXAMPLE.read_text().splitlines()[1:])
+SAMPLE = {probe: float(value) for probe, value in SAMPLE.items()}
+
+
+def store(server, name):
+    return server.http.post("/api/samples", json={"name": name, "expression": SAMPLE})
+
+
+def posted(server):
+    """The stored names, which REST and SPARQL must agree on, each whole."""
+    samples = server.items("/api/samples", study="posted")
+    in_graph = server.select("SELECT DISTINCT ?s { ?s a cns:Sample ; cns:has_important_gene [] }")
+    assert {one["id"] for one in samples} <= {row["s"].rpartition("/")[2] for row in in_graph}
+    assert server.select("SELECT (COUNT(*) AS ?n) { ?s a cns:Sample }") == [{"n": str(99 + len(samples))}]
+    return {one["name"] for one in samples}
+
+
+def test_a_kill_amid_concurrent_writers_and_a_job(server):
+    acknowledged = set()
+
+    def keep_writing(writer):
+        for number in range(2000):
+            name = f"w{writer}-{number}"
+            try:
+                assert store(server, name).status_code == 201
+            except httpx.TransportError:
+                return
+            acknowledged.add(name)
+
+    with ThreadPoolExecutor(4) as pool:
+        writers = [pool.submit(keep_writing, writer) for writer in range(4)]
+        job = MadeUp(each=150, genes=2000).post(server).json()
+        while len(acknowledged) < 12 or server.http.get(f"/api/jobs/{job['id']}").json()["step"] in (
+            "Waiting",
+            "Starting",
+        ):
+            assert not any(writer.done() and writer.exception() for writer in writers)
+            time.sleep(0.02)
+        server.kill()
+    for writer in writers:
+        writer.result()
+
+    with Server(server.data_dir) as restarted:
+        assert acknowledged <= posted(restarted)
+        assert restarted.http.get(f"/api/jobs/{job['id']}").json()["status"] == "failed"
+        assert restarted.http.get("/api/cohorts/lab").status_code == 404
+        assert list((server.data_dir / "jobs").iterdir()) == []
+
+
+def test_the_command_line_works_beside_a_server_and_one_of_two_equal_names_wins(server, tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        command = pool.submit(cnskb, server.data_dir, "diagnose", EXAMPLE, "--store")
+        statuses = sorted(pool.map(lambda _: store(server, "same").status_code, range(3)))
+    assert "medulloblastoma" in command.result().stdout
+    assert statuses == [201, 409, 409]
+    assert posted(server) == {"same", "example"}
+
+    cnskb(server.data_dir, "backup", tmp_path / "copy")
+    cnskb(tmp_path / "elsewhere", "restore", tmp_path / "copy")
+    cnskb(tmp_path / "elsewhere", "export", tmp_path / "restored.ttl")
+    assert (tmp_path / "restored.ttl").read_bytes() == server.http.get("/ontology.ttl").content
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files with prlimit")
+def test_a_full_disk_gives_a_clear_error_and_an_intact_record(server):
+    assert store(server, "before").status_code == 201
+    unlimited = resource.RLIM_INFINITY
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (20_000, unlimited))
+    for response in (store(server, "during"), MadeUp(each=200, genes=1000).post(server)):
+        assert response.status_code == 507
+        assert "disk is full" in response.json()["detail"]
+    assert posted(server) == {"before"}
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+    assert store(server, "after").status_code == 201
+    assert posted(server) == {"before", "after"}
+    with closing(sqlite3.connect(server.data_dir / FILE_NAME)) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_newer_format_is_refused_untouched(data_dir):
+    path = data_dir / FILE_NAME
+    with closing(sqlite3.connect(path)) as db:
+        db.execute(f"PRAGMA user_version = {FORMAT + 1}")
+    before = path.read_bytes()
+    with pytest.raises(BadInput, match="Upgrade cnskb"):
+        KnowledgeBase(Settings(data_dir=data_dir))
+    assert path.read_bytes() == before
+
+
+def test_backup_and_restore_overwrite_nothing(data_dir, tmp_path):
+    back_up(data_dir, tmp_path / "copy")
+    with pytest.raises(Conflict):
+        back_up(data_dir, tmp_path / "copy")
+    with pytest.raises(Conflict):
+        restore(tmp_path / "copy", data_dir)
+
+
+def test_the_graph_is_regenerated_when_the_vocabulary_changes(kb):
+    kb.diagnoses.store(kb.diagnoses.read(EXAMPLE))
+    before = kb.ontology.export("turtle")
+    with kb.record.changing() as db:
+        db.execute("UPDATE state SET vocabulary = 'older'")
+        db.execute("UPDATE chunks SET triples = '<urn:a> <urn:b> <urn:c> .'")
+    with KnowledgeBase(kb.settings) as reopened:
+        assert reopened.ontology.export("turtle") == before
