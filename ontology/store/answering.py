@@ -25,6 +25,8 @@ def answer(graph: Graph, request: Request, result_mb: float) -> Answer:
         else:
             format = choose_format(TABLE_FORMATS, request.accept, request.format)
             result.serialize(output, ox.QueryResultsFormat.from_media_type(format.media_type))
+    except QueryError:
+        raise
     except SyntaxError as error:
         raise syntax_error(request.query, error) from None
     except (RuntimeError, ValueError, OSError) as error:

@@ -1,13 +1,17 @@
-"""Failures of the store that a user can act on."""
+"""Failures of the store that a user can act on, each with the HTTP status that says so."""
+
+from ontology.errors import OntologyError
 
 
-class QueryError(Exception):
-    """A query that was refused or stopped, with the HTTP status that says so."""
+class QueryError(OntologyError):
+    """A query that was refused or stopped."""
 
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
         self.status = status
 
 
-class PublishError(Exception):
+class PublishError(OntologyError):
     """An external store could not be reached, or did not take the graph."""
+
+    status = 502
