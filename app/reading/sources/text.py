@@ -24,11 +24,12 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 # Tried in turn, after a byte-order mark. Statistical detectors misread a few accents among many digits.
 _ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
-_ENCODING_EVIDENCE = 8 * 2**20
+_BLOCK = 128 * 2**20  # a longer file is decoded piece by piece, to bound memory
 _CHUNK = 2**20
 _LONGEST_LINE = 16 * 2**20
 _NOT_TEXT = (
-    "it is not text in UTF-8, UTF-16 or Windows-1252, an xlsx workbook or Parquet; save it as UTF-8 CSV"
+    "it is not an xlsx workbook, Parquet, or text in UTF-8, Windows-1252 or (up to 128 MB) UTF-16; "
+    "save it as UTF-8 CSV"
 )
 
 
@@ -50,40 +51,40 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
     file.seek(0)
     unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
     chunks = _chunks(unpack(file) if unpack else file, limits)
-    first = next(chunks, "").removeprefix("\ufeff")
-    if len(_CONTROL.findall(first, 0, 500)) > 5:
-        raise BadInput(_NOT_TEXT)
-    return Text(first, chunks, size / max(1, file.tell()))
+    first = next(chunks, "")
+    return Text(first, chunks, size / max(1, len(first)))
 
 
 def _chunks(stream: IO[bytes], limits: Limits) -> Iterator[str]:
-    try:
-        text = io.TextIOWrapper(stream, _encoding(stream))
-        while chunk := text.read(_CHUNK):
-            chunk += _rest_of_row(text, chunk) if len(chunk) == _CHUNK else ""
-            limits.check_bytes(stream.tell())
+    for block in _blocks(stream, limits):
+        text = UnicodeDammit(block, user_encodings=_ENCODINGS).unicode_markup or ""
+        if len(_CONTROL.findall(text, 0, 500)) > 5:
+            raise BadInput(_NOT_TEXT)
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        start = 0
+        while start < len(text):
+            chunk = _whole_rows(text, start)
+            start += len(chunk)
             yield chunk
-        text.detach()
-    except UnicodeError:
-        raise BadInput(_NOT_TEXT) from None
+
+
+def _blocks(stream: IO[bytes], limits: Limits) -> Iterator[bytes]:
+    try:
+        while block := stream.read(_BLOCK):
+            block += stream.readline(_LONGEST_LINE)
+            limits.check_bytes(stream.tell())
+            yield block
     except (EOFError, OSError, zlib.error, lzma.LZMAError):
         raise BadInput("the packed file is damaged or cut short; download or pack it again") from None
 
 
-def _encoding(stream: IO[bytes]) -> str:
-    evidence = stream.read(_ENCODING_EVIDENCE)
-    stream.seek(0)
-    if len(evidence) == _ENCODING_EVIDENCE and (end := evidence.rfind(b"\n")) > 0:
-        evidence = evidence[: end + end % 2]  # so that no character is cut in two
-    return UnicodeDammit(evidence, user_encodings=_ENCODINGS).original_encoding or _ENCODINGS[0]
-
-
-def _rest_of_row(text: IO[str], chunk: str) -> str:
-    rest = text.readline(_LONGEST_LINE)
-    if len(rest) == _LONGEST_LINE:
+def _whole_rows(text: str, start: int) -> str:
+    end = text.find("\n", start + _CHUNK) + 1 or len(text)
+    if end - start > _LONGEST_LINE:
         raise TooLarge(f"it has a line longer than the limit of {_LONGEST_LINE:,} characters")
-    quotes = sum(part.count('"') for part in (chunk, rest) if '"' in part)
-    while quotes % 2 and len(rest) < _CHUNK and (line := text.readline(_LONGEST_LINE)):
-        rest += line  # a quoted cell may run over several lines
-        quotes += line.count('"')
-    return rest
+    if text.find('"', start, end) >= 0 and text.count('"', start, end) % 2:
+        closing = text.find('"', end, end + _CHUNK)  # a quoted cell may run over several lines
+        if closing >= 0:
+            end = text.find("\n", closing, closing + _CHUNK) + 1 or end
+    return text[start:end]
