@@ -1,5 +1,7 @@
 """Triples as three N-Triples terms, which are quick to compare and sort."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 
 from ontology.store.chunks import statements
@@ -22,3 +24,33 @@ def split(statement: str) -> Line:
 def lines_of(owner: str, triples: str) -> list[Line]:
     """A chunk's triples, with blank nodes that no other owner's can collide with."""
     return [split(statement) for statement in statements(owner, triples)]
+
+
+def join(lines: Iterable[Line]) -> str:
+    return "".join(f"{subject} {predicate} {value} .\n" for subject, predicate, value in lines)
+
+
+def is_blank(term: str) -> bool:
+    return term.startswith("_:")
+
+
+def units(lines: Iterable[Line]) -> list[list[Line]]:
+    """Triples that stand or fall together, as an axiom's do: those that blank nodes connect."""
+    found: list[list[Line]] = []
+    around: dict[str, list[Line]] = defaultdict(list)
+    for line in lines:
+        blanks = [term for term in (line[0], line[2]) if is_blank(term)]
+        for blank in blanks:
+            around[blank].append(line)
+        if not blanks:
+            found.append([line])
+    for start in list(around):
+        unit: dict[Line, None] = {}
+        pending = [start]
+        while pending:
+            for line in around.pop(pending.pop(), ()):
+                unit[line] = None
+                pending += (line[0], line[2])
+        if unit:
+            found.append(list(unit))
+    return found
