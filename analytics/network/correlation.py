@@ -1,9 +1,9 @@
 """The strongest correlations among many genes, found without ever holding all of them."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, triu
 
-from analytics.types import Indices, Mask, Matrix
+from analytics.types import Indices, Mask, Matrix, Vector
 
 # More samples than this would sharpen a correlation little and cost much.
 MAX_SAMPLES = 300
@@ -17,9 +17,15 @@ def class_rows(inside: Mask) -> Indices:
     return rows[np.arange(size) * len(rows) // size]
 
 
+def with_limits_tied(X: Matrix) -> Matrix:
+    """Each sample's floor and ceiling as infinities: normalising moves them, and all genes on them alike."""
+    floor, ceiling = X.min(axis=1, keepdims=True), X.max(axis=1, keepdims=True)
+    return np.select([floor == X, ceiling == X], [-np.inf, np.inf], X)
+
+
 def varying_genes(X: Matrix) -> Mask:
     """Leaves out genes with one value in most samples: on a detection floor, two outliers correlate fully."""
-    ordered, half = np.sort(X, axis=0), len(X) // 2
+    ordered, half = np.sort(with_limits_tied(X), axis=0), len(X) // 2
     return np.asarray((ordered[half:] != ordered[: len(X) - half]).all(axis=0))
 
 
@@ -32,6 +38,16 @@ def correlation_network(X: Matrix, *, min_correlation: float = 0.5, mean_degree:
     pairs, correlations = _strongest_pairs(profiles, min_correlation, max(mean_degree * len(genes) // 2, 1))
     upper = csr_array((np.clip(correlations, -1, 1), tuple(genes[pairs])), (n_genes, n_genes), dtype=float)
     return upper + upper.T
+
+
+def false_discovery_rates(network: csr_array, X: Matrix, correlations: Vector) -> Vector:
+    """For edges of X's network: how many as strong are made by shuffling each gene, for each one found."""
+    shuffled = np.random.default_rng(0).permuted(np.sort(X, axis=0), axis=0)
+    observed, chance = (np.sort(np.abs(triu(one).data)) for one in (network, correlation_network(shuffled)))
+    found, false = (len(sizes) - np.searchsorted(sizes, observed) for sizes in (observed, chance))
+    # One is added because a single shuffle cannot show that chance never makes such an edge.
+    rates = np.minimum.accumulate(np.minimum((false + 1) / found, 1))
+    return np.asarray(rates[np.searchsorted(observed, np.abs(correlations))])
 
 
 def _strongest_pairs(profiles: Matrix, weakest: float, limit: int) -> tuple[Indices, Matrix]:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.types import Labels, Matrix
+from analytics.types import Indices, Labels, Matrix
 
 # Among thousands of genes, fewer samples than this correlate almost perfectly by chance alone.
 MIN_SAMPLES = 6
-# The most variable genes of a class; the others mostly correlate through noise.
-_GENES = 2_000
+# The most variable genes of a class; each further one adds more chance correlations than true ones.
+_GENES = 500
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,12 @@ class Hub:
 
 @dataclass(frozen=True)
 class Edge:
-    """From a hub's column to another column. Correlation has no direction."""
+    """Spearman's correlation of a hub's column and another. `fdr` is high in a class of few samples."""
 
     source: int
     target: int
     correlation: float
+    fdr: float
 
 
 @dataclass(frozen=True)
@@ -52,24 +53,38 @@ def class_networks(X: Matrix, y: Labels, *, n_hubs: int = 10, n_edges: int = 5) 
 
 def _network(label: str, X: Matrix, n_hubs: int, n_edges: int) -> ClassNetwork:
     from analytics.network.centrality import hits
-    from analytics.network.correlation import correlation_network
-    from analytics.normalisation.ranks import RankNormaliser
+    from analytics.network.correlation import correlation_network, false_discovery_rates
 
-    if len(X) < MIN_SAMPLES:
+    columns, ranks = _most_variable(X)
+    if len(X) < MIN_SAMPLES or len(columns) < 2:
         return ClassNetwork(label, (), ())
-    values = RankNormaliser().fit_transform(X)
-    columns = np.argsort(-values.var(axis=0), kind="stable")[:_GENES]
-    network = correlation_network(values[:, columns])
+    network = correlation_network(ranks)
     scores = hits(network) * (np.diff(network.indptr) > 0)
     hubs = [hub for hub in np.argsort(-scores, kind="stable")[:n_hubs] if scores[hub] > 0]
     edges: dict[frozenset[int], Edge] = {}
-    for hub, correlations in zip(hubs, network[hubs].toarray(), strict=True):
+    strengths = network[hubs].toarray()
+    rates = np.ones(strengths.shape)
+    rates[strengths != 0] = false_discovery_rates(network, ranks, strengths[strengths != 0])
+    for hub, correlations, fdr in zip(hubs, strengths, rates, strict=True):
         for other in np.argsort(-np.abs(correlations), kind="stable")[:n_edges]:
             if correlations[other]:
-                edge = Edge(int(columns[hub]), int(columns[other]), float(correlations[other]))
-                edges.setdefault(frozenset((hub, other)), edge)
+                ends = int(columns[hub]), int(columns[other])
+                edges.setdefault(frozenset(ends), Edge(*ends, float(correlations[other]), float(fdr[other])))
     return ClassNetwork(
         label,
         tuple(Hub(int(columns[hub]), float(scores[hub] / scores.max())) for hub in hubs),
         tuple(edges.values()),
     )
+
+
+def _most_variable(X: Matrix) -> tuple[Indices, Matrix]:
+    """The columns, and each one's ranks over the samples, so that one odd sample cannot make a hub."""
+    from scipy.stats import rankdata
+
+    from analytics.network.correlation import varying_genes, with_limits_tied
+    from analytics.normalisation.ranks import RankNormaliser
+
+    values = RankNormaliser().fit_transform(X)
+    varying = np.flatnonzero(varying_genes(values))
+    columns = varying[np.argsort(-values.var(axis=0)[varying], kind="stable")[:_GENES]]
+    return columns, rankdata(with_limits_tied(values)[:, columns], axis=0)

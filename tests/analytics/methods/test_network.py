@@ -86,13 +86,34 @@ def test_20000_genes_of_a_tiny_class_need_little_memory():
 
 
 def test_each_class_has_its_own_hubs_and_a_tiny_class_has_none():
-    X, y = with_modules([range(10), range(10, 20), range(10)])
+    X, y = with_modules([range(10), range(10, 20), range(10)], samples=80)
     X[0, 50] = np.nan
-    a, b, c = class_networks(2 ** (8 + X[:84]), y[:84])
+    a, b, c = class_networks(2 ** (8 + X[:164]), y[:164])
     for network, module in ((a, {*range(10)}), (b, {*range(10, 20)})):
         assert {hub.column for hub in network.hubs} == module
         assert network.hubs[0].score == 1
         pairs = [frozenset((edge.source, edge.target)) for edge in network.edges]
         assert len(pairs) == len({*pairs}) >= 20
-        assert all(edge.source in module and abs(edge.correlation) > 0.5 for edge in network.edges)
+        assert all(edge.source in module and edge.correlation > 0.5 > 10 * edge.fdr for edge in network.edges)
     assert (c.label, c.hubs, c.edges) == ("c", (), ())
+
+
+def test_noise_on_a_floor_gives_only_edges_that_are_marked_as_chance():
+    rng = np.random.default_rng(0)
+    noise = rng.uniform(0, 10, 1000) + rng.normal(size=(12, 1000))
+    X = np.maximum(noise + rng.normal(size=(12, 1)), 5)  # Each sample has its own share on the floor.
+    (network,) = class_networks(X, np.zeros(12))
+    assert network.edges
+    assert min(edge.fdr for edge in network.edges) > 0.25
+    assert all(np.median(X[:, hub.column]) > 5 for hub in network.hubs)
+
+
+def test_the_selectors_do_not_take_the_floor_for_a_module():
+    X, y = with_modules([range(10), range(10)])
+    X[:, 100:] = np.linspace(-9, -8, len(X))[:, None]
+    assert make_selector("hits", n_genes=10).fit(X, y).get_support(indices=True).max() < 100
+
+
+@pytest.mark.parametrize("shape", [(8, 1), (8, 30), (1, 30)])
+def test_genes_that_never_vary_make_no_network(shape):
+    assert class_networks(np.ones(shape), np.zeros(shape[0]))[0].hubs == ()
