@@ -1,4 +1,4 @@
-"""The query files. Each starts with a comment that asks its question."""
+"""The query files. An example starts with a comment: its title, and below that its question."""
 
 import re
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ _FOLDER = Path(__file__).parent
 class Example:
     name: str
     title: str
+    question: str
     text: str
 
 
@@ -23,8 +24,13 @@ def named_query(name: str) -> str:
 
 
 def examples() -> list[Example]:
-    texts = {path.stem: _read(path) for path in sorted(_FOLDER.glob("examples/*.rq"))}
-    return [Example(name, text.partition("\n")[0].removeprefix("# "), text) for name, text in texts.items()]
+    return [_example(path) for path in sorted(_FOLDER.glob("examples/*.rq"))]
+
+
+def _example(path: Path) -> Example:
+    text = _read(path)
+    title, *question = re.findall(r"^# (.*)", text, flags=re.MULTILINE)
+    return Example(path.stem, title, " ".join(question), text)
 
 
 def _read(path: Path) -> str:
