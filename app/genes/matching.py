@@ -1,0 +1,48 @@
+"""Another platform's measurements, laid out in a reference's columns."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from analytics.types import Indices, Matrix
+from app.genes.catalogue import Catalogue
+from app.genes.identifiers import symbol_key
+
+_PLATFORMS_KEPT = 8
+
+
+class Matcher:
+    """A reference feature takes the feature of the same name, or else the highest of those for its gene.
+
+    The highest, unlike a mean or a sum, is the same feature however the values were scaled.
+    """
+
+    def __init__(self, reference: Sequence[str], catalogue: Catalogue) -> None:
+        self._names = tuple(reference)
+        self._genes = catalogue.resolve(reference)
+        self._catalogue = catalogue
+        self._rounds = lru_cache(_PLATFORMS_KEPT)(self._match)
+
+    def align(self, features: Sequence[str], values: Matrix) -> Matrix:
+        """Samples x the reference's columns, NaN where the platform lacks the gene."""
+        aligned = np.full((len(values), len(self._names)), np.nan, np.result_type(values, np.float32))
+        for columns, sources in self._rounds(tuple(features)):
+            aligned[:, columns] = np.fmax(aligned[:, columns], values[:, sources])
+        return aligned
+
+    def _match(self, features: tuple[str, ...]) -> list[tuple[Indices, Indices]]:
+        """Reference columns with their first sources, then those with a second source, and so on."""
+        by_name, by_key, by_gene = defaultdict(list), defaultdict(list), defaultdict(list)
+        for source, (name, gene) in enumerate(zip(features, self._catalogue.resolve(features), strict=True)):
+            by_name[name].append(source)
+            by_key[symbol_key(name)].append(source)
+            if gene:
+                by_gene[gene].append(source)
+        rounds = defaultdict(list)
+        for column, (name, gene) in enumerate(zip(self._names, self._genes, strict=True)):
+            sources = by_name.get(name) or by_key.get(symbol_key(name)) or by_gene.get(gene or "", [])
+            for turn, source in enumerate(sources):
+                rounds[turn].append((column, source))
+        return [(pairs[:, 0], pairs[:, 1]) for pairs in map(np.array, rounds.values())]
