@@ -69,7 +69,10 @@ def _kept_samples(samples: Sequence[str], values: Values, request: Request) -> l
     if not kept:
         raise BadInput("it holds only summaries; give each sample's own values")
     if unnamed := [row for row in kept if not samples[row]]:
-        raise BadInput(f"sample number {unnamed[0] + 1} has values but no name; name it or remove it")
+        raise BadInput(
+            f"sample number {unnamed[0] + 1} has values but no name; name it or remove it, or if "
+            "commas within numbers have split them, separate the cells by tabs or semicolons"
+        )
     if twice := repeated(samples[row] for row in kept):
         raise BadInput(f"it has duplicate sample names: {listed(twice)}; give each sample its own name")
     return kept

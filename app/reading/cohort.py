@@ -53,9 +53,15 @@ def read_cohort(
     )
     notes = list(expression.notes)
     with named(table_name):
-        columns = _columns(expression, rows, labels, notes)
+        written = _columns(expression, rows, labels, notes)
+        columns = {name: attribute_cells(cells) for name, cells in written.items()}
         labels = tuple(dict.fromkeys(_find(label, columns) for label in labels))
         for label in labels:
+            if marked := sum(cell.upper() == "NA" for cell in written[label]):
+                notes.append(
+                    f"In the column {quoted(label)}, NA was read as no label ({marked} samples). "
+                    "If it is a class, give it another name."
+                )
             columns[label] = class_cells(label, columns[label], notes)
             if not any(columns[label]):
                 raise BadInput(
@@ -88,8 +94,7 @@ def _columns(
     elif rows:
         table = describe(rows, expression.samples, labels, notes)
     replaced = set(map(key, table))
-    columns = {name: cells for name, cells in columns.items() if key(name) not in replaced} | table
-    return {name: attribute_cells(cells) for name, cells in columns.items()}
+    return {name: cells for name, cells in columns.items() if key(name) not in replaced} | table
 
 
 def _find(wanted: str, columns: Collection[str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import DTypeLike
 
 from app.errors import BadInput
+from app.reading import headings
 from app.reading.assembly import assemble
 from app.reading.columns import gene_names
 from app.reading.formats.arff import is_arff, read_arff
@@ -19,13 +21,14 @@ from app.reading.formats.matrix import read_matrix
 from app.reading.formats.res import is_res, read_res
 from app.reading.header import take_header
 from app.reading.limits import DEFAULT_LIMITS, Limits
+from app.reading.numbers import is_number, is_word
 from app.reading.request import Expression, Request
 from app.reading.sources.delimited import delimited_sheet
 from app.reading.sources.opening import Source, named, open_source
 from app.reading.sources.sheet import Sheet
 from app.reading.sources.text import Text
 from app.reading.table import SheetTable
-from app.reading.words import key, quoted, sample_key, tidy
+from app.reading.words import key, listed, quoted, sample_key, tidy
 
 __all__ = ["Expression", "expression_from_mapping", "read_expression"]
 
@@ -85,11 +88,33 @@ def _read(source: Source, request: Request) -> Expression:
         return _read_sheet(delimited_sheet(source, request.limits), request)
     if not isinstance(source, list):
         return read_matrix(source, request)
-    if not source:
+    return _read_sheet(_sheet_of_values(source, request), request)
+
+
+def _sheet_of_values(sheets: list[Sheet], request: Request) -> Sheet:
+    if not sheets:
         raise BadInput("the workbook is empty")
-    if len(source) > 1:
-        request.notes.append(f"Of {len(source)} sheets, the largest was read: {quoted(source[0].title)}.")
-    return _read_sheet(source[0], request)
+    sizes = {sheet: _count_values(sheet) for sheet in sheets}
+    best = max(sizes, key=sizes.__getitem__)
+    rivals = [sheet.title for sheet, size in sizes.items() if size and 2 * size >= sizes[best]]
+    if len(rivals) > 1:
+        raise BadInput(
+            f"several sheets could be the matrix: {listed(rivals)}; keep one, with all the samples"
+        )
+    if len(sheets) > 1:
+        request.notes.append(
+            f"Of {len(sheets)} sheets, that with most values was read: {quoted(best.title)}."
+        )
+    return best
+
+
+def _count_values(sheet: Sheet) -> int:
+    """About how many numbers the sheet holds that describe neither genes nor samples."""
+    columns = (column for column in zip_longest(*sheet.head(), fillvalue="") if any(map(is_number, column)))
+    return sheet.height * sum(
+        not any(headings.describes_genes(cell) or headings.describes_samples(cell) for cell in words)
+        for words in (list(filter(is_word, column))[-1:] for column in columns)
+    )
 
 
 def _read_sheet(sheet: Sheet, request: Request) -> Expression:

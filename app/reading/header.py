@@ -1,5 +1,6 @@
 """Find a plain table's header among titles, export details and rows that describe the samples."""
 
+import re
 from collections import Counter
 
 from app.errors import BadInput
@@ -10,6 +11,7 @@ from app.reading.sources.sheet import Row, Sheet, extent, padded
 from app.reading.words import is_missing, listed, spread
 
 _LONGEST_PREAMBLE = 16
+_UNSPLIT = re.compile(r"[,; ]-?\d[\d.]*$")
 
 
 def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:
@@ -20,16 +22,12 @@ def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:
     width = Counter(map(extent, body)).most_common(1)[0][0]
     lower = [padded(row, width) for row in body]
     judged = spread(range(width), 200)
-    numeric = [
-        c
-        for c in judged
-        if any(is_number(row[c]) for row in lower) and holds_numbers([row[c] for row in lower])
+    possible = [
+        c for c in judged if any(row[c] for row in lower) and holds_numbers([row[c] for row in lower])
     ]
+    numeric = [c for c in possible if any(is_number(row[c]) for row in lower)] or possible
     if not numeric:
-        raise BadInput(
-            "it has no column of numbers; give gene names with their values, "
-            "separated by tabs, commas or semicolons, or if it describes samples, give it as the sample table"
-        )
+        raise BadInput(_why_no_numbers(head))
     numeric = [column for column in numeric if column] or numeric
     rows = [_aligned(row, width) for row in head[:_LONGEST_PREAMBLE]]
     position = _header_position(rows, numeric, lower, request)
@@ -50,6 +48,17 @@ def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:
     return [header[0].lstrip("# ") or header[0], *header[1:]], described
 
 
+def _why_no_numbers(head: list[Row]) -> str:
+    if head[0][0].startswith(("{", "[")):
+        return "it is JSON, not a table; post it as a JSON body, or save it as CSV"
+    if extent(head[-1]) == 1 and _UNSPLIT.search(head[-1][0]):
+        return "each of its rows is all in one cell; split them, in Excel with Data > Text to Columns"
+    return (
+        "it has no column of numbers in its first rows; give gene names with their values, "
+        "separated by tabs, commas or semicolons, or if it describes samples, give it as the sample table"
+    )
+
+
 def _is_remark(row: Row) -> bool:
     return (row[0].startswith("#") and not is_missing(row[0])) or (extent(row) == 1 and not is_number(row[0]))
 
@@ -66,7 +75,7 @@ def _aligned(row: Row, width: int) -> Row:
         short = len(row) == 1 and " " not in row[0] and not row[0].startswith(("#", "`"))
     else:
         short = extent(row) == width - 1 and (len(row) == width - 1 or all(map(is_word, row[: width - 1])))
-    if short and row[0] and not headings.names_genes(row[0]):
+    if short and row[0] and not headings.names_genes(row[0]) and not headings.is_neutral(row[0]):
         row = ["", *row]
     return padded(row, max(width, len(row)))
 
@@ -115,6 +124,8 @@ def _numbers_are_names(row: Row, cells: Row, body: list[Row], numeric: list[int]
 def _describes_samples(row: Row, header: Row, numeric: list[int], request: Request) -> bool:
     """Whether a row under the header holds units, classes or ages."""
     if row[0] and request.is_attribute(row[0]):
+        return True
+    if extent(row) == 1 and headings.names_rows(row[0]):  # pandas puts the index's name on a row of its own
         return True
     cells = [row[column] for column in numeric]
     if row == header or any(map(is_number, cells)) or not any(map(is_word, cells)):

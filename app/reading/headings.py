@@ -27,6 +27,7 @@ _ANNOTATION = re.compile(
     r"(?:gene|transcript|tx|exon|exonic|effective|eff|feature|cds|merged|median){0,3}"
     r"(?:length|len|width|size)(?:bp|kb)?|(?:percent|percentage|gene){0,2}gc(?:content|percent)?"
     r"|(?:gene)?(?:description|title|type|biotype)|cytoband|tax(?:on|onomy)?id|gweight|gorder|coverage|isopct"
+    r"|(?:n|num|numberof)?exons|exoncount|(?:n|num)probes|rank"
     r"|(?:row|grand)?(?:total|sum|mean|average|avg|median|sd|stdev|variance)s?|row|rownumber|no|nr|notes?|comments?"
     r"|.*entrez.*|.*detection(?:p|pval|pvalue)?|.*abscall|.*beadstderr|.*nbeads|fpkmconf(?:lo|hi)"
     rf"|{_POSITION}|{_STATISTIC}"
@@ -67,7 +68,11 @@ def names_samples(heading: str) -> bool:
 
 def names_rows(heading: str) -> bool:
     """Whether this heads a column of identifiers, of either kind."""
-    return names_genes(heading) or names_samples(heading) or bool(_NEUTRAL.fullmatch(key(heading)))
+    return names_genes(heading) or names_samples(heading) or is_neutral(heading)
+
+
+def is_neutral(heading: str) -> bool:
+    return bool(_NEUTRAL.fullmatch(key(heading)))
 
 
 def describes_genes(heading: str) -> bool:

@@ -23,6 +23,8 @@ _NOTATION = {
     for mark, other in _OTHER_MARK.items()
 }
 _NUMBER = re.compile("|".join(_NOTATION.values()))
+# Values such as <LOD and 1.5* must be refused by name, not make their sample pass for a column of text.
+_QUALIFIED = re.compile(r"[<>≤≥~] ?[\w.,]+|-?\d[\d.,]*\*+")
 _GROUPED = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 # Among decimals with exactly three places, whole numbers are rare; among counts, all below 1,000 are whole.
 _WHOLE_SHARE_OF_COUNTS = 0.05
@@ -41,7 +43,7 @@ def is_word(cell: str) -> bool:
 
 def holds_numbers(cells: list[str]) -> bool:
     """Whether a column is one of numbers, allowing for gaps and a stray word."""
-    others = [cell for cell in cells if not is_number(cell)]
+    others = [cell for cell in cells if not is_number(cell) and not _QUALIFIED.fullmatch(cell)]
     return sum(cell.lower() not in _GAPS for cell in others) <= len(cells) - len(others)
 
 

@@ -17,6 +17,7 @@ from app.reading.sources.text import Text
 from app.reading.words import folded, is_missing, key, listed, repeated, sample_key
 
 _MAX_CELLS = 5_000_000
+_SAMPLE_HEADINGS = ("sample", "sampleid", "samplename")
 _TCGA_BARCODE = re.compile(r"(TCGA[-.]\w\w[-.]\w{4})([-.]\d\d).*", re.I)
 
 
@@ -110,14 +111,11 @@ def _hits(cells: Iterable[str], keys: set[str]) -> int:
     return len(keys.intersection(map(sample_key, set(cells))))
 
 
-def _naming(heading: str, cells: Row, keys: set[str]) -> tuple[bool, int, bool]:
+def _naming(heading: str, cells: Row, keys: set[str]) -> tuple[int, ...]:
     """Row numbers may match numbered samples by chance, so a heading such as `sample` counts first."""
     hits = _hits(cells, keys)
-    return (
-        hits > 0 and bool(re.fullmatch(r"sample(id|name)?", key(heading))),
-        hits,
-        headings.names_rows(heading),
-    )
+    counts_rows = any(cells == [str(first + row) for row in range(len(cells))] for first in (0, 1))
+    return hits > 0 and key(heading) in _SAMPLE_HEADINGS, hits, headings.names_rows(heading), not counts_rows
 
 
 def _split(rows: list[Row], keys: set[str], labels: Sequence[str], notes: list[str]) -> tuple[Row, list[Row]]:
@@ -157,7 +155,8 @@ def _split(rows: list[Row], keys: set[str], labels: Sequence[str], notes: list[s
         [row for row in rows[position + 1 :] if extent(row) > 1 or _hits(row, keys)],
     )
     header = [header[0].lstrip("# "), *header[1:]]
-    if body and all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body):
+    is_short = all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body)
+    if is_short and (key(header[0]) not in _SAMPLE_HEADINGS or _hits((row[1] for row in body), keys)):
         header = ["", *header]  # as R writes it, with nothing above the row names
     if long := [row for row in body if extent(row) > len(header)]:
         raise BadInput(

@@ -39,7 +39,12 @@ def read_cls(rows: Sequence[Row], samples: Sequence[str]) -> tuple[list[str], st
         f"{listed((sample for sample, own in zip(samples, codes, strict=True) if own == code), 3)})"
         for code, count in Counter(codes).items()
     ]
-    return [classes[code] for code in codes], f"CLS labels were matched by position: {'; '.join(pairs)}."
+    note = f"CLS labels were matched by position: {'; '.join(pairs)}."
+    if codes[0].isdecimal() and classes[codes[0]] != names[0]:
+        note += (
+            " GSEA would give the first name to the first label met: if so meant, write names for numbers."
+        )
+    return [classes[code] for code in codes], note
 
 
 def _classes(codes: list[str], names: list[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Plain tables, either way round. This is also how counting tools and cBioPortal write theirs."""
 
 from collections.abc import Callable, Sequence
+from itertools import permutations
 
 import numpy as np
 import pyarrow as pa
@@ -45,7 +46,11 @@ def read_matrix(table: Table, request: Request, described: Sequence[Row] = ()) -
 def _names_rows(table: Table, column: int, request: Request) -> bool:
     """Whether the column holds text, or numbers that are identifiers."""
     heading = table.header[column]
+    if not column and not heading and any(table.header):
+        return True
     if not table.holds_numbers(column):
+        if column and request.knows(heading) and not headings.names_rows(heading):
+            return False  # a sample, whose words will be refused by name
         # With one row to go by, a word under a gene is a mistyped value.
         return (
             len(table.preview(column)) > 1 or headings.names_rows(heading) or not request.is_feature(heading)
@@ -87,7 +92,7 @@ def _read_genes_in_rows(
     if len(samples) == 1 and not any(samples.values()):
         samples = dict.fromkeys(samples, request.stem)
     others = [name for column, name in enumerate(table.header) if column not in samples and name]
-    if len(others) > 1:
+    if len(others) > any(table.header[column] for column in naming[:1]):
         request.notes.append(f"These columns were not read as samples: {listed(others, 15)}.")
     return _read_columns(table, naming, samples, request, described)
 
@@ -102,8 +107,8 @@ def _read_columns(
         raise BadInput("it has no column of expression values, only identifiers and annotations")
     texts, values = table.read(naming, list(samples), request, transpose=True)
     cells = dict(zip(naming, texts, strict=True))
-    stacked = [column for column in naming if headings.names_samples(table.header[column])]
-    if len(samples) == 1 and stacked and len(naming) > len(stacked):
+    stacked = _stacking_columns(table.header, cells) if len(samples) == 1 else []
+    if stacked and len(naming) > len(stacked):
         genes = gene_names(table.header, {c: cells[c] for c in naming if c not in stacked}, request)
         return _unstacked(cells[stacked[0]], genes, values[0], request)
     names = list(samples.values())
@@ -114,6 +119,24 @@ def _read_columns(
     if len(names) == 1 and len(genes) >= 2 * len(expression.features) > 20:
         _refuse_stacked(genes)
     return expression
+
+
+def _stacking_columns(header: Row, cells: dict[int, pa.Array]) -> list[int]:
+    """In a long table, the column of samples: headed so, or with every name beside most of the genes."""
+    headed = [column for column in cells if headings.names_samples(header[column])]
+    if headed or len(cells) < 2:
+        return headed
+    height = len(next(iter(cells.values())))
+    distinct = {column: pc.count_distinct(names).as_py() for column, names in cells.items()}
+    for samples, genes in permutations(cells, 2):
+        if (
+            1 < distinct[samples] <= distinct[genes] <= 0.7 * height
+            and distinct[samples] * distinct[genes] <= 2 * height
+        ):
+            pairs = pc.binary_join_element_wise(cells[samples], cells[genes], "\t")
+            if pc.count_distinct(pairs).as_py() >= max(0.9 * height, 1.4 * distinct[genes]):
+                return [samples]
+    return []
 
 
 def _kind(table: Table, genes: pa.Array) -> str:

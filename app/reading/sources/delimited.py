@@ -22,7 +22,8 @@ _SPACES = " "
 _NEWLINE = ord("\n")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 _QUOTED = re.compile(r'"[^"\n]*"')
-_CONTENT_LINE = re.compile(r"^(?![#`]|\s*$).+", re.M)
+_CONTENT_LINE = re.compile(r"^(?![#`]|[^\S\n]*$).+", re.M)
+_PAIR = re.compile(r"[\w.-]+ ?(=|:(?= )) ?[-+.,\deE]+ *")  # pasted, as in `TP53: 1.5`
 _LINES_TO_JUDGE = 24
 
 
@@ -45,6 +46,8 @@ def delimited_sheet(text: Text, limits: Limits, *, separator: str | None = None,
 def _separator(text: str) -> str:
     matches = zip(_CONTENT_LINE.finditer(text), range(_LINES_TO_JUDGE), strict=False)
     lines = [_QUOTED.sub("q", match[0]) for match, _ in matches]
+    if lines and (pair := _PAIR.fullmatch(lines[-1])) and all(line.count(pair[1]) == 1 for line in lines):
+        return pair[1]
     tabbed = [line for line in lines if "\t" in line]
     # Pasted text may part some cells by tabs and others by spaces.
     if 2 * len(tabbed) >= len(lines):
@@ -127,6 +130,9 @@ def _unquoted_rows(chunk: str, separator: str, quote: str) -> list[list[str]]:
         if len(rows) > chunk.count("\n") or not any(_swallows_rows(row, separator) for row in rows):
             return rows
     try:  # A stray quote must not swallow the lines after its own.
-        return [next(reader(line, strict=False), [""]) for line in chunk.split("\n")]
+        return [
+            line.split(separator) if line.count(quote) % 2 else next(reader(line, strict=False), [""])
+            for line in chunk.split("\n")
+        ]
     except csv.Error as error:
         raise BadInput(f"its cells cannot be told apart ({error}); check its quotes") from None

@@ -19,6 +19,8 @@ Source: TypeAlias = "Text | list[Sheet] | ParquetTable"
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook; save it as xlsx or CSV",
     b"\x89HDF": "an HDF5 file; export its matrix as CSV or Parquet",
+    b"ARROW1": "an Arrow (Feather) file; save it as Parquet or CSV",
+    b"%%MATRIXMARKET": "a sparse Matrix Market file, which names no genes; export it as CSV or Parquet",
     b"%PDF": "a PDF document; give the table itself, as CSV",
     b"<!DOCTYPE": "a web page, as a failed download leaves; download the file itself",
     b"@\0\0\0\x04\0\0\0": "a raw Affymetrix CEL file; summarise it to genes first, for example with RMA",

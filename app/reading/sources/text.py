@@ -24,11 +24,11 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 # Tried in turn, after a byte-order mark. Statistical detectors misread a few accents among many digits.
 _ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
-_BLOCK = 128 * 2**20  # a longer file is decoded piece by piece, to bound memory
+_BLOCK = 64 * 2**20  # a longer file is decoded piece by piece, to bound memory
 _CHUNK = 2**20
 _LONGEST_LINE = 16 * 2**20
 _NOT_TEXT = (
-    "it is not an xlsx workbook, Parquet, or text in UTF-8, Windows-1252 or (up to 128 MB) UTF-16; "
+    "it is not text in UTF-8, Windows-1252 or (up to 64 MB) UTF-16, an xlsx workbook or Parquet; "
     "save it as UTF-8 CSV"
 )
 
@@ -50,33 +50,32 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
     start = file.read(8)
     file.seek(0)
     unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
-    chunks = _chunks(unpack(file) if unpack else file, limits)
+    blocks = _blocks(unpack(file) if unpack else file, limits)
+    text = next(blocks, "")
+    length = len(text) * size / max(1, file.tell())
+    chunks = chain.from_iterable(map(_chunks, chain(iter([text]), blocks)))
     first = next(chunks, "")
-    return Text(first, chunks, size / max(1, len(first)))
+    return Text(first, chunks, length / max(1, len(first)))
 
 
-def _chunks(stream: IO[bytes], limits: Limits) -> Iterator[str]:
-    for block in _blocks(stream, limits):
-        text = UnicodeDammit(block, user_encodings=_ENCODINGS).unicode_markup or ""
-        if len(_CONTROL.findall(text, 0, 500)) > 5:
-            raise BadInput(_NOT_TEXT)
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        start = 0
-        while start < len(text):
-            chunk = _whole_rows(text, start)
-            start += len(chunk)
-            yield chunk
-
-
-def _blocks(stream: IO[bytes], limits: Limits) -> Iterator[bytes]:
+def _blocks(stream: IO[bytes], limits: Limits) -> Iterator[str]:
     try:
-        while block := stream.read(_BLOCK):
-            block += stream.readline(_LONGEST_LINE)
+        while block := stream.read(_BLOCK) + stream.readline(_LONGEST_LINE):
             limits.check_bytes(stream.tell())
-            yield block
+            text = UnicodeDammit(block, user_encodings=_ENCODINGS).unicode_markup or ""
+            del block
+            if len(_CONTROL.findall(text, 0, 500)) > 5:
+                raise BadInput(_NOT_TEXT)
+            yield text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     except (EOFError, OSError, zlib.error, lzma.LZMAError):
         raise BadInput("the packed file is damaged or cut short; download or pack it again") from None
+
+
+def _chunks(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        yield (chunk := _whole_rows(text, start))
+        start += len(chunk)
 
 
 def _whole_rows(text: str, start: int) -> str:

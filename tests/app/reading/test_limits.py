@@ -27,7 +27,7 @@ resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + 
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 for path in sys.argv[1:]:
     try:
-        read_expression(path, limits=Limits(unpacked_bytes=50_000_000, cells=2_000_000))
+        read_expression(path, limits=Limits(unpacked_bytes=100_000_000, cells=2_000_000))
     except TooLarge as error:
         print(error)
 """
@@ -60,17 +60,17 @@ def test_refusals_come_before_memory_runs_out(save, workbook):
         "cells.gz": (header + gzip.compress((b"G" + b"\t0" * 999 + b"\n") * 1000) * 1000, "2,000,000 cells"),
         "line.gz": (gzip.compress(b"0" * 2**21) * 1000, "line longer"),
         "blank.gz": (gzip.compress(b"\n" * 2**21) * 1000, "limit of 2,000,000"),
-        "bytes.gz": (gzip.compress((b"G" * 2000 + b"\t0\n") * 1000) * 1000, "50,000,000 bytes"),
+        "bytes.gz": (gzip.compress((b"G" * 2000 + b"\t0\n") * 1000) * 1000, "100,000,000 bytes"),
         "far.xlsx": (
             repacked(book, lambda xml: xml.replace(b'r="B2"', b'r="XFD1048576"')),
             "2,000,000 cells",
         ),
-        "swollen.xlsx": (swollen, "50,000,000 bytes"),
+        "swollen.xlsx": (swollen, "100,000,000 bytes"),
         "cells.parquet": (
             parquet({f"S{n}": pa.nulls(10**6, pa.int8()) for n in range(20)}, 30),
             "2,000,000 cells",
         ),
-        "names.parquet": (parquet({"gene": long_name, "A": np.zeros(100_000)}), "50,000,000 bytes"),
+        "names.parquet": (parquet({"gene": long_name, "A": np.zeros(100_000)}), "100,000,000 bytes"),
         "claims.gct": ("#1.2\n900000000\t1\nName\tDescription\tA\n", "2,000,000 cells"),
     }
     paths = [save(content, name) for name, (content, _) in files.items()]

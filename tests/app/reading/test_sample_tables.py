@@ -48,9 +48,16 @@ def test_a_table_may_be_parquet_headerless_or_a_sheet_beside_the_matrix(cohort, 
     assert column(cohort(book, book)) == LABELS
 
 
-def test_numbered_samples_are_not_matched_to_row_numbers(cohort):
-    files = cohort("gene,X001,X002,X003\nTP53,1,2,3\n", ",sample,label\n1,3,c\n2,1,a\n3,2,b\n")
+@pytest.mark.parametrize("heading", ["sample", "tumour"])
+def test_numbered_samples_are_not_matched_to_row_numbers(cohort, heading):
+    files = cohort("gene,X001,X002,X003\nTP53,1,2,3\n", f",{heading},label\n1,3,c\n2,1,a\n3,2,b\n")
     assert column(files) == ["a", "b", "c"]
+
+
+def test_na_is_no_label_and_the_user_is_told(cohort):
+    files = cohort(MATRIX, TABLE.replace("SHH", "NA"))
+    assert column(files) == ["WNT", "WNT", None, None]
+    assert "NA was read as no label (2 samples)" in files.expression.notes[-1]
 
 
 def test_names_that_differ_only_in_punctuation_stay_apart(cohort):
@@ -94,6 +101,7 @@ def test_a_sample_without_a_row_is_listed_and_unlabelled(cohort):
         (TABLE.replace("label", "group"), "no column 'label'; its columns are 'group', 'age'"),
         (TABLE.replace("age", "label"), "duplicate column names: 'label'"),
         (TABLE.replace("4.5", "4,5"), "row 's-1' has 4 cells"),
+        ("sample label\n" + "".join(f"s-{n} Group {n % 2}\n" for n in range(1, 5)), "put quotes around"),
         (TABLE.split("\n", 1)[1], "no header"),
         ("3 2 1\n# a b\n0 0 1\n", "3 labels but the expression file has 4"),
         ("5 2 1\n# a b\n0 0 1 1\n", "declares 5 samples"),

@@ -66,6 +66,9 @@ TWO_SAMPLES = {
     "transposed with its corner": "gene,TP53,EGFR,MYC\nA,1.5,-3,1200\nB,20,4.25,0\n",
     "samples in rows with attributes": "id,age,TP53,EGFR,MYC,label\nA,4,1.5,-3,1200,0\nB,9,20,4.25,0,1\n",
     "long": "sample,gene,value\nA,TP53,1.5\nA,EGFR,-3\nA,MYC,1200\nB,TP53,20\nB,EGFR,4.25\nB,MYC,0\n",
+    "melted": "gene,variable,value\n" + "".join(f"{g},A,{A[g]}\n{g},B,{B[g]}\n" for g in A),
+    "pandas with two header rows": "group,WNT,SHH\nsample,A,B\ngene,,\n" + CLEAN.partition("\n")[2],
+    "forty rows of gaps first": CLEAN.replace("B\n", "B\n" + "".join(f"G{n},NA,NA\n" for n in range(40))),
     "repeated gene": CLEAN.replace("1.5,20", "1.5,2") + " TP53 ,NA,20\n",
 }
 ONE_SAMPLE = {
@@ -76,6 +79,8 @@ ONE_SAMPLE = {
     "no header, first value missing": "NF1,NA\nTP53,1.5\nEGFR,-3\nMYC,1200",
     "no header, first value empty": "NF1,\nTP53,1.5\nEGFR,-3\nMYC,1200",
     "no header, a title": "My sample\nTP53,1.5\nEGFR,-3\nMYC,1200",
+    "colons": "TP53: 1.5\nEGFR: -3\nMYC: 1200",
+    "equals signs": "TP53=1.5\nEGFR=-3\nMYC=1200",
     "tabs and spaces": "TP53\t1.5\nEGFR  -3\nMYC\t1200",
     "code fence": "```\nTP53\t1.5\nEGFR\t-3\nMYC\t1200\n```",
     "value column": "Gene Symbol,Expression\nTP53,1.5\nEGFR,-3\nMYC,1200",
@@ -100,6 +105,10 @@ REFUSED = {
     CLEAN + "NF1,7\n": "row 'NF1' has 2 cells, not 3",
     CLEAN + "NF1,7,5,3\n": "row 'NF1' has 4 cells, not 3",
     CLEAN.replace("4.25", "high"): "'high' in row 'EGFR', column 'B', is not a number",
+    "gene,A,B\nTP53,1,<LOD\nEGFR,2,<LOD\nMYC,3,4\n": "'<LOD' in row 'TP53'",
+    "ID,A\nTP53,1,5\nEGFR,4,25\nMYC,7,1\n": "commas within numbers",
+    '{"TP53": 1.5, "EGFR": 3}': "JSON",
+    "".join(f'"{line}"\n' for line in CLEAN.split()): "all in one cell",
     CLEAN + CLEAN: "'A' in row 'gene'",
     "TP53,about 5\nEGFR,3\nMYC,4\n": "'about 5' in row 'TP53'",
     "TP53,EGFR,MYC\nabout 5,3,4\n": "'about 5'",
@@ -206,13 +215,24 @@ def test_a_file_of_many_blocks_is_read_whole(read):
     np.testing.assert_array_equal(read(table.to_csv(sep=";", decimal=",").encode("utf-16")).values, values.T)
 
 
-def test_a_workbook_is_read_from_its_largest_sheet(read, cells, workbook):
+def test_a_workbook_is_read_from_its_sheet_of_values(read, cells, workbook):
     rows = [[None, *row] for row in (["gene", "A", "B"], *([g, A[g], B[g]] for g in A))]
     rows += [[None, datetime(2024, 9, 2), 1, 2], [None, "NF1", "#VALUE!", None]]
-    expression = read(workbook(about=[["Read me"]], data=[[], [None, "Title"], *rows]))
+    positions = [["gene", "chr", "start", "end"], *([f"G{n}", 1, n, n] for n in range(30))]
+    expression = read(workbook(about=[["Read me"]], genes=positions, data=[[], [None, "Title"], *rows]))
     assert cells(expression) == {"A": A, "B": B}
     assert "'data'" in expression.notes[0]
     assert "2024-09-02" in expression.notes[1]
+    with pytest.raises(BadInput, match="several sheets could be the matrix: 'first', 'second'"):
+        read(workbook(first=rows, second=rows))
+
+
+def test_a_column_that_is_left_out_is_named(read):
+    assert "not read as samples: 'Length'" in read(",Length,A\nTP53,900,1.5\nMYC,800,2\n").notes[0]
+
+
+def test_samples_in_rows_may_have_decimal_names(read):
+    assert read(",TP53,EGFR,MYC\n1.1,5,6,7\n1.2,8,9,1\n").samples == ("1.1", "1.2")
 
 
 @pytest.mark.parametrize(
