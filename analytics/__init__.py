@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from analytics.evaluation.comparison import compare
     from analytics.evaluation.out_of_fold import leave_one_out
     from analytics.evaluation.panel import minimal_panel
+    from analytics.evaluation.rules import learn_rules
     from analytics.network.hubs import class_networks
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "SELECTORS",
     "class_networks",
     "compare",
+    "learn_rules",
     "leave_one_out",
     "make_classifier",
     "make_selector",
@@ -27,6 +29,7 @@ __all__ = [
 _MODULE_OF = {
     "class_networks": "network.hubs",
     "compare": "evaluation.comparison",
+    "learn_rules": "evaluation.rules",
     "leave_one_out": "evaluation.out_of_fold",
     "minimal_panel": "evaluation.panel",
     "second_opinions": "classifiers.opinions",

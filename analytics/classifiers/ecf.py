@@ -17,12 +17,12 @@ class Rule:
     """A rule node: each gene's level at its centre, its radius, and the training samples that it holds."""
 
     label: str
-    levels: dict[str, str]
+    levels: tuple[tuple[str, str], ...]
     radius: float
     samples: int
 
     def __str__(self) -> str:
-        conditions = " AND ".join(f"{gene} is {level}" for gene, level in self.levels.items())
+        conditions = " AND ".join(f"{gene} is {level}" for gene, level in self.levels)
         return f"IF {conditions} THEN {self.label} (radius {self.radius:.2f}, samples {self.samples})"
 
 
@@ -72,7 +72,7 @@ class Ecf(SupportClassifier):
         return [
             Rule(
                 label=str(self.classes_[nodes.codes[node]]),
-                levels={str(gene): _LEVELS[level] for gene, level in zip(genes, levels[node], strict=True)},
+                levels=tuple(zip(genes, (_LEVELS[level] for level in levels[node]), strict=True)),
                 radius=float(nodes.radii[node]),
                 samples=int(self.held_[node]),
             )

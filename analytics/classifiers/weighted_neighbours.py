@@ -1,8 +1,10 @@
 """WKNN and the three forms of WWKNN, as Wang (2008) describes them in sections 2.1.3, 4.3 and 4.4."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from analytics.classifiers.base import TINY, SupportClassifier
@@ -10,6 +12,9 @@ from analytics.selection.base import top_columns
 from analytics.selection.moments import Moments
 from analytics.selection.snr import signal_to_noise
 from analytics.types import Indices, Matrix, Vector
+
+# Equation 4.5 has lost its signs in our text: a gene weighs either its share of the SNR, or 1 less that.
+Importance = Literal["share", "complement"]
 
 
 def local_importance(neighbours: Matrix, codes: Indices) -> Vector:
@@ -25,10 +30,14 @@ def local_importance(neighbours: Matrix, codes: Indices) -> Vector:
     return ratios / ratios.sum() if ratios.any() else np.full(len(ratios), 1 / len(ratios))
 
 
-def wwknn_output(query: Vector, neighbours: Matrix, codes: Indices) -> float:
+def wwknn_output(query: Vector, neighbours: Matrix, codes: Indices, importance: Importance) -> float:
     """The neighbours' mean class number, each weighted by 1 - its weighted distance (4.3 and 4.6)."""
-    distances = np.sqrt(np.square(neighbours - query) @ local_importance(neighbours, codes))
-    return float(np.average(codes, weights=np.maximum(1 - distances, TINY)))
+    if importance not in ("share", "complement"):
+        raise ValueError(f"importance must be 'share' or 'complement', not {importance!r}")
+    shares = local_importance(neighbours, codes)
+    distances = np.sqrt(np.square(neighbours - query) @ (shares if importance == "share" else 1 - shares))
+    votes = 1 - distances
+    return float(votes @ codes / votes.sum() if abs(votes.sum()) > TINY else codes.mean())
 
 
 class _Neighbours(SupportClassifier):
@@ -68,12 +77,24 @@ class Wknn(_Neighbours):
 class Wwknn(_Neighbours):
     """Two-class WWKNN; with more classes, the thesis's one-versus-all rounds, the largest output winning."""
 
-    def _support(self, X: Matrix) -> Matrix:
+    def __init__(self, k: int = 5, threshold: float = 0.5, importance: Importance = "share") -> None:
+        super().__init__(k, threshold)
+        self.importance = importance
+
+    def outputs(self, X: ArrayLike) -> Matrix:
+        """Samples x classes: the output of each class's round, which the thesis sets against a threshold."""
+        return self._outputs(self._checked(X))
+
+    def _outputs(self, X: Matrix) -> Matrix:
         outputs = np.zeros((len(X), len(self.classes_)))
         for row, (query, neighbours, codes) in enumerate(self.neighbourhoods(X)):
             for code in np.unique(codes):
-                outputs[row, code] = wwknn_output(query, neighbours, (codes == code).astype(int))
-        return self._past_threshold(outputs)
+                outputs[row, code] = wwknn_output(query, neighbours, 1 * (codes == code), self.importance)
+        return outputs
+
+    def _support(self, X: Matrix) -> Matrix:
+        # A neighbour further than 1 has a negative vote.
+        return self._past_threshold(np.maximum(self._outputs(X), 0))
 
 
 class LayeredWwknn(_Neighbours):
@@ -82,10 +103,11 @@ class LayeredWwknn(_Neighbours):
     Classes are numbered in sorted order, so neighbours from classes 1 and 3 can answer class 2.
     """
 
-    def __init__(self, k: int = 2, threshold: float = 0.5) -> None:
+    def __init__(self, k: int = 2, threshold: float = 0.5, importance: Importance = "share") -> None:
         super().__init__(k, threshold)
+        self.importance = importance
 
     def _support(self, X: Matrix) -> Matrix:
-        outputs = [wwknn_output(*neighbourhood) for neighbourhood in self.neighbourhoods(X)]
+        outputs = [wwknn_output(*neighbourhood, self.importance) for neighbourhood in self.neighbourhoods(X)]
         cuts = np.arange(len(self.classes_) - 1) + self.threshold
         return np.eye(len(self.classes_))[np.searchsorted(cuts, outputs)]

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import binomtest
 
 from analytics.classifiers.opinions import predict_with_each
 from analytics.evaluation.metrics import Interval
-from analytics.evaluation.protocol import cohort_in_folds, describe, in_row_order, measure, over_folds
+from analytics.evaluation.protocol import chance, cohort_in_folds, describe, in_row_order, measure, over_folds
 from analytics.normalisation.ranks import RankNormaliser
 from analytics.registry import CLASSIFIERS, DEFAULT_SELECTOR, make_classifier, make_selector
 from analytics.selection.merging import best_in_turn
@@ -70,7 +69,7 @@ def compare(
     return Comparison(
         protocol=f"{describe(folds, patients)}. Normalisation, genes and settings are learned in each fold. "
         "The best of many results flatters its method: mind the intervals.",
-        chance=1 / len(np.unique(labels)),
+        chance=chance(labels),
         results=_ranked(methods, labels, in_row_order(by_fold, folds)),
         agreed=_agreed(values, labels, selectors),
     )

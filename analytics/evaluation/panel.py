@@ -5,13 +5,22 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
 
 from analytics.classifiers.ova_wwknn_bare import BareOvaWwknn
+from analytics.classifiers.pipeline import on_selected_genes
 from analytics.evaluation.folds import stratified_folds, stratified_subsample
 from analytics.evaluation.metrics import Interval, balanced_accuracy
-from analytics.evaluation.protocol import cohort_in_folds, describe, in_row_order, measure, over_folds
+from analytics.evaluation.protocol import (
+    balanced,
+    chance,
+    cohort_in_folds,
+    describe,
+    in_row_order,
+    over_folds,
+)
 from analytics.normalisation.ranks import RankNormaliser
-from analytics.registry import DEFAULT_SELECTOR, make_selector
+from analytics.registry import DEFAULT_CLASSIFIER, DEFAULT_SELECTOR, make_bare_classifier, make_selector
 from analytics.selection.merging import best_in_turn
 from analytics.types import Fold, Indices, Labels, Matrix, Progress
 
@@ -53,6 +62,7 @@ def minimal_panel(
     groups: ArrayLike | None = None,
     *,
     selector: str = DEFAULT_SELECTOR,
+    classifier: str = DEFAULT_CLASSIFIER,
     tolerance: float = 0.02,
     progress: Progress | None = None,
 ) -> Panel:
@@ -61,28 +71,29 @@ def minimal_panel(
         raise ValueError(f"tolerance must be at least 0 and under 1, not {tolerance}")
     values, labels, patients, folds = cohort_in_folds(X, y, groups)
     ranked = _ranked_genes(selector, RankNormaliser().fit_transform(values), labels)
-    search = _Search(selector, tuple(sorted({min(size, values.shape[1]) for size in _SIZES})), tolerance)
+    sizes = tuple(sorted({min(size, values.shape[1]) for size in _SIZES}))
+    search = _Search(selector, _on_a_panel(classifier), sizes, tolerance)
     by_fold, chosen = zip(
         *over_folds(partial(search.in_fold, values, labels, patients), folds, progress), strict=True
     )
-    by_size = in_row_order(by_fold, folds)
+    # A selector that stops early has nothing to show beyond its own number of genes.
+    by_size = in_row_order(by_fold, folds)[: np.searchsorted(sizes, len(ranked)) + 1]
     searched = in_row_order([predictions[i] for predictions, i in zip(by_fold, chosen, strict=True)], folds)
-    accuracy, interval = _measure(labels, searched)
-    curve = [
-        PanelPoint(size, *_measure(labels, row)) for size, row in zip(search.sizes, by_size, strict=True)
-    ]
+    accuracy, interval = balanced(labels, searched)
+    curve = [PanelPoint(size, *balanced(labels, row)) for size, row in zip(sizes, by_size, strict=False)]
     return Panel(
         selector=selector,
-        columns=tuple(ranked[: search.sizes[search.smallest_good(labels, by_size)]].tolist()),
+        columns=tuple(ranked[: sizes[search.smallest_good(labels, by_size)]].tolist()),
         balanced_accuracy=accuracy,
         balanced_accuracy_interval=interval,
         full_balanced_accuracy=curve[-1].balanced_accuracy,
-        beats_chance=interval[0] > 1 / len(np.unique(labels)),
+        beats_chance=interval[0] > chance(labels),
         curve=tuple(curve),
-        fold_sizes=tuple(search.sizes[i] for i in chosen),
-        protocol=f"{describe(folds, patients)}, with OVA-WWKNN. Each fold ranks the genes and, by a "
-        f"cross-validation of its own, finds the fewest within {tolerance:.0%} of the best balanced "
-        "accuracy. Values are normalised against all of a sample's genes, so an assay needs reference "
+        fold_sizes=tuple(sizes[i] for i in chosen),
+        protocol=f"{describe(folds, patients)}, with {selector} and {classifier}. Each fold ranks the genes "
+        f"and, by a cross-validation of its own, finds the fewest within {100 * tolerance:g} points of the "
+        "best balanced accuracy. "
+        "Values are normalised against all of a sample's genes, so an assay needs reference "
         "genes and its own validation.",
     )
 
@@ -90,6 +101,7 @@ def minimal_panel(
 @dataclass(frozen=True)
 class _Search:
     selector: str
+    classifier: BaseEstimator
     sizes: tuple[int, ...]
     tolerance: float
 
@@ -116,16 +128,15 @@ class _Search:
         if len(np.unique(y)) == 1:  # A class of one patient can be missing from a fold.
             return np.full((len(self.sizes), len(unseen)), y[0], dtype=y.dtype)
         ranked = _ranked_genes(self.selector, known, y)
-        panels = (ranked[:size] for size in self.sizes)
-        return np.array(
-            [BareOvaWwknn().fit(known[:, genes], y).predict(unseen[:, genes]) for genes in panels]
-        )
+        model, panels = clone(self.classifier), (ranked[:size] for size in self.sizes)
+        return np.array([model.fit(known[:, genes], y).predict(unseen[:, genes]) for genes in panels])
+
+
+def _on_a_panel(classifier: str) -> BaseEstimator:
+    if classifier == DEFAULT_CLASSIFIER:
+        return BareOvaWwknn()
+    return on_selected_genes("passthrough", make_bare_classifier(classifier))
 
 
 def _ranked_genes(selector: str, X: Matrix, y: Labels) -> Indices:
     return best_in_turn(make_selector(selector, n_genes=_SIZES[-1]).fit(X, y))
-
-
-def _measure(y: Labels, predictions: Labels) -> tuple[float, Interval]:
-    measured = measure(y, predictions)
-    return measured.balanced_accuracy, measured.balanced_accuracy_interval

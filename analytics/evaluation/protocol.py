@@ -1,4 +1,4 @@
-"""What comparisons and panel searches share: their folds, and running them in parallel."""
+"""What comparisons, panel searches and rules share: their folds, and running them in parallel."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -8,12 +8,16 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
 from analytics.evaluation.folds import stratified_folds
-from analytics.evaluation.metrics import Metrics, metrics
+from analytics.evaluation.metrics import Interval, Metrics, metrics
 from analytics.types import Fold, Labels, Matrix, Progress
 
 T = TypeVar("T")
 
 _FOLDS = 10
+
+
+class TooFewPatients(ValueError):
+    """Some fold would have one class to learn from."""
 
 
 def cohort_in_folds(
@@ -24,7 +28,12 @@ def cohort_in_folds(
     patients = None if groups is None else np.asarray(groups)
     if len(values) != len(labels):
         raise ValueError(f"X has {len(values)} samples (rows), but y has {len(labels)} labels")
-    return values, labels, patients, stratified_folds(labels, patients, n_folds=_FOLDS)
+    if patients is not None and len(patients) != len(labels):
+        raise ValueError(f"groups has {len(patients)} patients' names, but y has {len(labels)} labels")
+    folds = stratified_folds(labels, patients, n_folds=_FOLDS)
+    if any(len(np.unique(labels[train])) < 2 for train, _ in folds):
+        raise TooFewPatients("Measuring a method needs two classes that each come from two patients or more.")
+    return values, labels, patients, folds
 
 
 def describe(folds: Sequence[Fold], groups: Labels | None) -> str:
@@ -45,6 +54,17 @@ def over_folds(work: Callable[[Fold], T], folds: Sequence[Fold], progress: Progr
 def measure(y: Labels, predictions: Labels) -> Metrics:
     """Only the answers count: the classifiers' scores are not on one scale."""
     return metrics(y, predictions, (predictions[:, None] == np.unique(y)).astype(float))
+
+
+def balanced(y: Labels, predictions: Labels) -> tuple[float, Interval]:
+    """The balanced accuracy and its interval."""
+    measured = measure(y, predictions)
+    return measured.balanced_accuracy, measured.balanced_accuracy_interval
+
+
+def chance(y: Labels) -> float:
+    """The balanced accuracy of guessing."""
+    return 1 / len(np.unique(y))
 
 
 def in_row_order(predictions: Sequence[Labels], folds: Sequence[Fold]) -> Labels:

@@ -7,11 +7,10 @@ from numpy.typing import ArrayLike
 from sklearn.preprocessing import minmax_scale
 
 from analytics.classifiers.newfm import Newfm
-from analytics.evaluation.metrics import balanced_accuracy
 from analytics.selection.base import GeneSelector
 from analytics.selection.merging import best_in_turn
 from analytics.selection.two_group import BhattacharyyaSelector
-from analytics.types import Indices, Matrix
+from analytics.types import Indices, Matrix, Vector
 
 
 def eliminate(bounded_sums: Matrix, codes: Indices) -> list[int]:
@@ -19,16 +18,18 @@ def eliminate(bounded_sums: Matrix, codes: Indices) -> list[int]:
 
     `bounded_sums` is samples x classes x genes, with the genes worthiest first: a tie drops the last.
     """
+    shares = 1 / np.bincount(codes)[codes]
 
-    def accuracy(scores: Matrix) -> float:
-        return balanced_accuracy(codes, scores.argmax(axis=1))
+    def accuracies(totals: Matrix) -> Vector:
+        """Balanced, and rounded so that equal counts tie."""
+        return np.asarray(shares @ (totals.argmax(axis=1) == codes[:, None])).round(9)
 
-    genes, total = list(range(bounded_sums.shape[2])), bounded_sums.sum(axis=2)
-    best, best_accuracy = genes.copy(), accuracy(total)
+    genes, total = list(range(bounded_sums.shape[2])), bounded_sums.sum(axis=2, keepdims=True)
+    best, best_accuracy = genes.copy(), accuracies(total)[0]
     while len(genes) > 1:
-        remaining, dropped = max((accuracy(total - bounded_sums[:, :, gene]), gene) for gene in genes)
+        remaining, dropped = max(zip(accuracies(total - bounded_sums[:, :, genes]), genes, strict=True))
         genes.remove(dropped)
-        total = total - bounded_sums[:, :, dropped]
+        total = total - bounded_sums[:, :, [dropped]]
         if remaining >= best_accuracy:
             best, best_accuracy = genes.copy(), remaining
     return best

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import cohorts, diagnosis, discovery, methods, ontology, samples, service
+from app.cli import cohorts, diagnosis, discovery, methods, ontology, reproduce, samples, service
 
 cli = typer.Typer(
     help="A knowledge base of central nervous system tumours. For research, not for clinical use.",
@@ -18,7 +18,7 @@ cli = typer.Typer(
 )
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Diagnose": [diagnosis.diagnose, samples.samples, samples.confirm],
+    "Diagnose": [diagnosis.diagnose, samples.example, samples.samples, samples.confirm],
     "Discover": [
         discovery.tasks,
         discovery.genes,
@@ -28,7 +28,14 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         discovery.treatments,
         discovery.networks,
     ],
-    "Methods": [methods.evaluate, methods.compare, methods.panel, methods.refit],
+    "Methods": [
+        methods.evaluate,
+        methods.compare,
+        methods.panel,
+        methods.rules,
+        methods.refit,
+        reproduce.reproduce,
+    ],
     "Data": [cohorts.fetch, cohorts.add, cohorts.cohorts, cohorts.download, cohorts.delete],
     "Ontology": [ontology.query, ontology.export, ontology.import_, ontology.validate, ontology.publish],
     "Service": [service.serve, service.backup, service.restore],

@@ -1,14 +1,15 @@
 """Measuring a task, and other methods on it."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from analytics.registry import CLASSIFIERS, SELECTORS
+from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, SELECTORS
 from app.cli.discovery import gene_name
 from app.cli.options import DataDir, Format, Task, knowledge_base
-from app.cli.output import follow, line, percent, show, table
+from app.cli.output import follow, line, percent, say, show, table
 
 if TYPE_CHECKING:
     from app.knowledge import views
@@ -16,6 +17,21 @@ if TYPE_CHECKING:
 
 _SELECTORS = f"One of {', '.join(SELECTORS)}."
 _AGREED_SHOWN = 20
+
+
+def _plot_file(path: Path | None) -> Path | None:
+    """Checked before the long work."""
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise typer.BadParameter("The plot is a web page, so end its name in .html. The page can save a PNG.")
+    if path and not path.parent.is_dir():
+        raise typer.BadParameter(f"There is no folder {path.parent}.")
+    return path
+
+
+Plot = Annotated[
+    Path | None,
+    typer.Option(dir_okay=False, callback=_plot_file, help="Also save the plot, as one HTML file."),
+]
 
 
 def evaluate(task: Task, format: Format = "text", data_dir: DataDir = None) -> None:
@@ -32,6 +48,7 @@ def compare(
     selector: Annotated[
         list[str] | None, typer.Option(help=f"May repeat. {_SELECTORS} By default, the task's.")
     ] = None,
+    plot: Plot = None,
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:
@@ -39,22 +56,44 @@ def compare(
     with knowledge_base(data_dir) as kb:
         follow(kb, kb.tasks.compare(task, classifier or (), selector or ()))
         comparison = kb.tasks.comparison(task)
-        show(
-            comparison.results if format == "tsv" else [comparison], format, lambda _: _comparison(comparison)
-        )
+    show(comparison.results if format == "tsv" else [comparison], format, lambda _: _comparison(comparison))
+    if plot:
+        from app.web.saved import comparison_file
+
+        plot.write_text(comparison_file(comparison), "utf-8")
 
 
 def panel(
     task: Task,
     selector: Annotated[str | None, typer.Option(help=f"{_SELECTORS} By default, the task's.")] = None,
+    classifier: Annotated[str, typer.Option(help=f"One of {', '.join(CLASSIFIERS)}.")] = DEFAULT_CLASSIFIER,
+    plot: Plot = None,
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:
     """Find the smallest gene panel that keeps the accuracy."""
     with knowledge_base(data_dir) as kb:
-        follow(kb, kb.tasks.find_panel(task, selector))
+        follow(kb, kb.tasks.find_panel(task, selector, classifier))
         found = kb.tasks.panel(task)
-        show(found.features if format == "tsv" else [found], format, lambda _: _panel(found))
+    show(found.features if format == "tsv" else [found], format, lambda _: _panel(found))
+    if not found.beats_chance:
+        (line if format == "text" else say)("Unreliable: this panel does not beat chance.")
+    if plot:
+        from app.web.saved import panel_file
+
+        plot.write_text(panel_file(found), "utf-8")
+
+
+def rules(
+    task: Task,
+    genes: Annotated[int, typer.Option(min=1, max=20, help="Genes for each class.")] = 2,
+    format: Format = "text",
+    data_dir: DataDir = None,
+) -> None:
+    """Describe a task's classes as IF-THEN rules, learned by ECF."""
+    with knowledge_base(data_dir) as kb:
+        found = kb.tasks.rules(task, genes)
+    show(found.rules if format == "tsv" else [found], format, lambda _: _rules(found))
 
 
 def refit(
@@ -147,8 +186,14 @@ def _panel(found: "facts.Panel") -> None:
     )
     line(f"Panel of {len(found.features)}: {', '.join(map(gene_name, found.features))}")
     line(f"Balanced accuracy of the whole search: {percent(found.balanced_accuracy, found.interval)}")
-    if not found.beats_chance:
-        line("Unreliable: this panel does not beat chance.")
+
+
+def _rules(found: "views.Rules") -> None:
+    for one in found.rules:
+        line(one.rule)
+    if not found.rules:
+        line("No rules are shown, because they or the task do not beat chance.")
+    line(f"{found.protocol} Balanced accuracy: {percent(found.balanced_accuracy, found.interval)}")
 
 
 def _plotted(value: float, interval: tuple[float, float], width: int = 40) -> str:

@@ -10,7 +10,7 @@ import typer
 
 from app.cli.options import DataDir, Format, settings_from
 from app.cli.output import line, say, show, table
-from app.reproduce.papers import PAPERS, load_paper, tables_of
+from app.reproduce.papers import PAPERS, load_paper, notes_of, tables_of
 
 _HEADER = ("", "published", "ours, paper's protocol", "ours, leak-free")
 
@@ -35,7 +35,7 @@ def reproduce(
     rows = []
     for name, one in papers.items():
         tell(f"# {one.citation}")
-        for note in one.notes:
+        for note in notes_of(one, datasets):
             _paragraph(note, tell)
         lacking: dict[str, list[str]] = {}
         for result in tables_of(one, datasets):
@@ -55,5 +55,5 @@ def reproduce(
 
 
 def _paragraph(text: str, tell: Callable[[str], None]) -> None:
-    for wrapped in ["", *textwrap.wrap(text, 100)]:
+    for wrapped in ["", *textwrap.wrap(text, 100, break_on_hyphens=False)]:
         tell(wrapped)

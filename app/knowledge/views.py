@@ -97,6 +97,24 @@ class Network(View):
     edges: tuple[facts.Edge, ...]
 
 
+class Rule(View):
+    label: str = Field(serialization_alias="class")
+    rule: str = Field(examples=["IF GFAP is high AND INSM1 is low THEN glioma (radius 0.21, samples 7)"])
+    samples: int
+    """The class's samples within the rule's radius."""
+
+
+class Rules(View):
+    task: str
+    samples: int
+    """How many of the reference's samples the rules were learned from."""
+    protocol: str
+    balanced_accuracy: float
+    interval: tuple[float, float]
+    rules: tuple[Rule, ...]
+    """Broadest first. There are none unless both they and the task beat chance."""
+
+
 class ImportantGene(View):
     feature: str = Field(examples=["M93119_at"])
     symbol: str | None = Field(examples=["INSM1"])

@@ -59,14 +59,24 @@ class Datasets:
         """A, A1, A2, B or C, labelled with the thesis's class numbers less one."""
         if name == "B":
             return _labelled(bundled.pomeroy_b(), "histology", HISTOLOGIES)
-        a, c = self._full_pomeroy
         if name == "C":
-            return _labelled(c, "status", OUTCOMES)
-        whole = _labelled(_joined(a, c) if name == "A2" else a, "tumour_type", TUMOUR_TYPES)
-        if name != "A1":
+            return _labelled(self._full_pomeroy[1], "status", OUTCOMES)
+        if name == "A2":
+            return _labelled(_joined(*self._full_pomeroy), "tumour_type", TUMOUR_TYPES)
+        a = self._full_pomeroy[0] if self.has_full_pomeroy else bundled.pomeroy_a()
+        whole = _labelled(a, "tumour_type", TUMOUR_TYPES)
+        if name == "A":
             return whole
         clinical = bundled.pomeroy_clinical()
         return whole.where(np.array([clinical[s].get("detail") != "pineoblastoma" for s in a.samples]))
+
+    @cached_property
+    def has_full_pomeroy(self) -> bool:
+        """If not, A and A1 are the bundled copy, and there is no A2 or C."""
+        try:
+            return bool(self._full_pomeroy)
+        except NotFound:
+            return False
 
     def cohort(self, name: str, label: str = "label", **only: str) -> Dataset:
         """The labelled samples of cohorts/NAME; `only` keeps those with these values in these columns."""

@@ -8,7 +8,7 @@ from app.reproduce.trial import Tally, Trial
 
 
 def _clustering(datasets: Datasets) -> list[Row]:
-    data, rows = datasets.pomeroy("A2"), []
+    data, rows = datasets.pomeroy("A2" if datasets.has_full_pomeroy else "A"), []
     for label, selector, published in (
         ("One versus rest", make_selector("ova-snr", n_genes=10), ("83% (76/92)", "71% (65/92)")),
         ("Pairwise", make_selector("pairwise-snr", n_genes=5), ("95% (88/92)", "78% (72/92)")),
@@ -29,5 +29,7 @@ PAPER = Paper(
         "no scaling, linkage or distance: ours are 0..1, average and correlation, and each cluster is "
         "paired with a different class.",
     ),
+    reduced="Here the 42 samples of the bundled A stand in for A2, on 1,379 of the 7,129 probes. For A2, run "
+    "`cnskb fetch pomeroy`, or pass --from DIR.",
     tables={"Table 1: samples in their class's cluster": _clustering},
 )

@@ -5,15 +5,15 @@ from functools import partial
 from sklearn.preprocessing import minmax_scale
 
 from analytics.classifiers.newfm import Newfm
-from analytics.registry import make_selector
+from analytics.registry import make_bare_classifier, make_selector
 from analytics.types import Labels, Matrix
 from app.reproduce.datasets import Datasets
 from app.reproduce.tables import NOT_APPLICABLE, Paper, Row
 from app.reproduce.trial import Tally, Trial
 
 
-def _on_own_samples(X: Matrix, y: Labels) -> Tally:
-    return Tally(int((Newfm().fit(X, y).predict(X) == y).sum()), len(y))
+def _on_own_samples(X: Matrix, y: Labels, classifier: str = "newfm") -> Tally:
+    return Tally(int((make_bare_classifier(classifier).fit(X, y).predict(X) == y).sum()), len(y))
 
 
 def _panels(name: str, published: str, genes: tuple[str, ...], datasets: Datasets) -> list[Row]:
@@ -23,9 +23,9 @@ def _panels(name: str, published: str, genes: tuple[str, ...], datasets: Dataset
     rows = [Row("Two-phase search", f"{published}, 4 genes", ours, str(trial.leak_free(Newfm())))]
     if set(genes) <= set(data.features):
         theirs = minmax_scale(data.X[:, [data.features.index(gene) for gene in genes]])
-        rows.append(
-            Row("The paper's four genes", published, str(_on_own_samples(theirs, data.y)), NOT_APPLICABLE)
-        )
+        for classifier, figure in (("NEWFM", published), ("SVM", NOT_APPLICABLE)):
+            ours = str(_on_own_samples(theirs, data.y, classifier.lower()))
+            rows.append(Row(f"The paper's four genes, {classifier}", figure, ours, NOT_APPLICABLE))
     return rows
 
 
@@ -38,7 +38,9 @@ PAPER = Paper(
         "Paper's protocol: it names no held-out samples, so the panel is found and scored on all of them. "
         "Leak-free: the whole search is repeated with each sample, or colon patient, left out.",
         "The paper gives neither NEWFM's learning rule nor the detail of its search: ours are "
-        "reconstructions. The colon data repeat some accessions, and we take the first row of each.",
+        "reconstructions. Our NEWFM does badly on raw genes that are high in only a few samples, as the "
+        "paper's four for leukaemia are; the SVM shows what those genes hold.",
+        "The colon data repeat some accessions, and we take the first row of each.",
     ),
     tables={
         "Table 2: leukaemia": partial(_panels, "golub1999_leukemia", "100.0% (72/72)", _LEUKAEMIA_GENES),

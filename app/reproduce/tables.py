@@ -29,8 +29,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Paper:
-    """`notes` give the protocols, our readings of the text, and where our data differ."""
+    """`notes` give the protocols, our readings of the text, and where our data differ.
+
+    `reduced` is a further note, for when the bundled copy of Pomeroy's A stands in for the whole.
+    """
 
     citation: str
     notes: tuple[str, ...]
     tables: dict[str, Callable[["Datasets"], list[Row]]]
+    reduced: str | None = None

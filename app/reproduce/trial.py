@@ -45,7 +45,7 @@ class Trial:
         return self._tally(classifier, self.leaky_folds)
 
     def leak_free(self, classifier: BaseEstimator) -> Tally:
-        return self._tally(classifier, self._sealed_folds)
+        return self._tally(classifier, self.sealed_folds)
 
     @cached_property
     def genes(self) -> Pipeline:
@@ -67,7 +67,7 @@ class Trial:
         ]
 
     @cached_property
-    def _sealed_folds(self) -> list[Prepared]:
+    def sealed_folds(self) -> list[Prepared]:
         X, y, front = self.data.X, self.data.y, self._front()
         return [
             ((train, test), front.fit_transform(X[train], y[train]), front.transform(X[test]))

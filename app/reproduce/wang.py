@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import get_args
 
 import numpy as np
 
-from analytics.registry import make_bare_classifier, make_selector
+from analytics.classifiers.weighted_neighbours import Importance, Wwknn
+from analytics.evaluation.out_of_fold import leave_one_out
+from analytics.registry import make_bare_classifier, make_classifier, make_selector
 from app.reproduce.datasets import Datasets
 from app.reproduce.tables import NOT_APPLICABLE, Paper, Row
-from app.reproduce.trial import Trial
+from app.reproduce.trial import Prepared, Tally, Trial
 from app.reproduce.wang_genes import named_genes
 
 # A classifier, the K or number of hidden units that the thesis reports for it, and its accuracy in percent.
@@ -55,6 +58,7 @@ _RESULTS: dict[str, tuple[str, int, list[Published]]] = {
         ("mlp", 4, 83.33), ("svm", None, 78.33), ("ecf", None, 73.33), ("knn", 3, 78.33), ("wknn", 3, 78.33),
         ("wwknn", 9, 80)]),
 }
+_HEADLINES = [title for title in _RESULTS if not title.startswith(("Table 5.10", "Table 5.11", "Table 5.13"))]
 # Table 5.14, for K from 2 to 11.
 _BY_K = {
     "A": {"layered-wwknn": (90.48, 76.19, 71.43, 73.81, 69.05, 54.76, 52.38, 40.48, 35.71, 28.57),
@@ -111,6 +115,39 @@ def _best_results(name: str, n_genes: int, results: list[Published], datasets: D
     return [thesis_row(trial, *result) for result in results]
 
 
+def _beside_the_default(datasets: Datasets) -> list[Row]:
+    """The thesis's best WWKNN on each data set at hand, and the classifier that cnskb serves."""
+    rows = []
+    for name, n_genes, results in map(_RESULTS.__getitem__, _HEADLINES):
+        if name in ("A2", "C") and not datasets.has_full_pomeroy:
+            continue
+        trial = thesis_trial(datasets, name, n_genes)
+        row, (X, y) = thesis_row(trial, *results[-1]), (trial.data.X, trial.data.y)
+        ours = Tally(int((leave_one_out(make_classifier(), X, y).predictions == y).sum()), len(y))
+        rows.append(replace(row, method=f"{name}, the thesis's {row.method}"))
+        rows.append(Row(f"{name}, our default", NOT_APPLICABLE, NOT_APPLICABLE, str(ours)))
+    return rows
+
+
+def _readings(n_genes: int, k: int, threshold: float, datasets: Datasets) -> list[Row]:
+    """One published figure, under each way of reading equation 4.5 and section 4.4.2."""
+    trial, rows = thesis_trial(datasets, "A", n_genes), []
+    y = trial.data.y
+
+    def tallies(importance: Importance, folds: list[Prepared]) -> list[str]:
+        model = Wwknn(k, importance=importance)
+        outputs = np.vstack([model.fit(known, y[train]).outputs(one) for (train, _), known, one in folds])
+        rules = outputs.argmax(axis=1) == y, outputs[np.arange(len(y)), y] > threshold
+        return [str(Tally(int(right.sum()), len(y))) for right in rules]
+
+    for importance in get_args(Importance):
+        rules = "largest output", f"own round over {threshold}"
+        ours = tallies(importance, trial.leaky_folds), tallies(importance, trial.sealed_folds)
+        for rule, leaky, sealed in zip(rules, *ours, strict=True):
+            rows.append(Row(f"{importance.capitalize()}, {rule}", _published(trial, 97.62), leaky, sealed))
+    return rows
+
+
 def _two_selectors(datasets: Datasets) -> list[Row]:
     rows = []
     for selector, n_genes, svm, knn in (("ova-snr", 25, 94.12, 91.18), ("snr", 50, 88.24, 88.24)):
@@ -130,12 +167,12 @@ def _by_k(name: str, datasets: Datasets) -> list[Row]:
     return rows
 
 
-def _shuffled_outcomes(datasets: Datasets) -> list[Row]:
-    trial, rng = thesis_trial(datasets, "C", 25), np.random.default_rng(0)
+def _shuffled(name: str, n_genes: int, k: int, datasets: Datasets) -> list[Row]:
+    trial, rng = thesis_trial(datasets, name, n_genes), np.random.default_rng(0)
     rows = []
     for shuffle in range(1, _SHUFFLES + 1):
         shuffled = replace(trial, data=replace(trial.data, y=rng.permutation(trial.data.y)))
-        row = thesis_row(shuffled, "wwknn", 9, 0)
+        row = thesis_row(shuffled, "wwknn", k, 0)
         rows.append(replace(row, method=f"WWKNN, shuffle {shuffle}", published=NOT_APPLICABLE))
     return rows
 
@@ -146,11 +183,12 @@ PAPER = Paper(
         "Paper's protocol: genes are chosen and scaled on all samples (A1 and A2 take A's genes), then "
         "leave-one-out. Where a table gives best results, K or the number of hidden units N is chosen on the "
         "test results.",
-        "Leak-free: genes and scaling are learned inside each fold, and K or N is the thesis's. On C, always "
-        'answering "alive" scores 65.0% (39/60).',
+        "Leak-free: genes and scaling are learned inside each fold, and K or N is the thesis's. Always "
+        "naming the largest class scores 73.5% (25/34) on B, and 65.0% (39/60) on C.",
         "Our reading of OVA-WWKNN: the class with the largest output wins, and a gene weighs its share of "
         "the neighbourhood's |SNR|. The thesis applies a threshold, and scores each class's round on that "
-        "class's samples alone, so that a false positive never counts.",
+        "class's samples alone, so that a false positive never counts; its equation 4.5 may also mean 1 less "
+        "the share (complement). The tables of readings try each.",
         "Our B has 5,893 probes, clipped to 20..16,000; the thesis had 7,129. Our A2 is rebuilt from C and "
         "A. A and C are whole, control probes included.",
         "Discriminant genes: the rank is by SNR in the class; top ten counts the class's samples that have "
@@ -159,12 +197,18 @@ PAPER = Paper(
         "MLP and SVM are scikit-learn's and ECF is a reconstruction; the thesis ran NeuCom, with settings "
         "that it gives only in part.",
     ),
+    reduced="Here A and A1 are the bundled copy, with 1,379 of the 7,129 probes, clipped to 10..16,000. The "
+    "thesis chose from all of them, so expect other genes and figures until you run `cnskb fetch pomeroy`.",
     tables={
+        "Summary: the thesis's best WWKNN, and our default": _beside_the_default,
         "Table 4.1: A, 50 genes": partial(_best_results, "A", 10, [("svm", None, 92.86), ("knn", 4, 90.48)]),
         "Table 4.2: B, 50 genes": _two_selectors,
         **{title: partial(_best_results, *results) for title, results in _RESULTS.items()},
         **{f"Table 5.14: {name}, 100 genes": partial(_by_k, name) for name in _BY_K},
-        "A control for Table 5.12: C with its outcomes shuffled": _shuffled_outcomes,
+        "Readings of Table 5.6: OVA-WWKNN on A, 35 genes, K=8": partial(_readings, 7, 8, 0.7),
+        "Readings of Table 5.14: OVA-WWKNN on A, 100 genes, K=11": partial(_readings, 20, 11, 0.5),
+        "A control for Table 5.9: B with its labels shuffled": partial(_shuffled, "B", 18, 5),
+        "A control for Table 5.12: C with its labels shuffled": partial(_shuffled, "C", 25, 9),
         "Discriminant genes: A": partial(named_genes, "A"),
         "Discriminant genes: B": partial(named_genes, "B"),
     },

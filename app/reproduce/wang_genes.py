@@ -10,7 +10,7 @@ from analytics.registry import make_selector
 from analytics.selection.snr import ova_snr
 from analytics.types import Indices, Matrix
 from app.reproduce.datasets import HISTOLOGIES, TUMOUR_TYPES, Datasets
-from app.reproduce.tables import Row
+from app.reproduce.tables import NOT_APPLICABLE, Row
 
 # Data set: its classes, genes for each class, and K, as in Tables 5.6 and 5.9.
 _MODELS = {"A": (TUMOUR_TYPES, 7, 8), "B": (HISTOLOGIES, 18, 5)}
@@ -37,6 +37,9 @@ def named_genes(name: str, datasets: Datasets) -> list[Row]:
     rows = []
     for code, (label, scores) in enumerate(zip(classes, ova_snr(X, y), strict=True)):
         for probe in _NAMED.get(label, ()):
+            if probe not in data.features:
+                rows.append(Row(probe, label, "not in the bundled copy", NOT_APPLICABLE))
+                continue
             column, members = data.features.index(probe), y == code
             rank, size = 1 + (scores > scores[column]).sum(), members.sum()
             before, after = (f"top ten {marks[members, column].sum()}/{size}" for marks in (leaky, sealed))

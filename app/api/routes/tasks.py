@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Path, Query, Request, Response
 
+from analytics.registry import DEFAULT_CLASSIFIER
 from app.api.lists import AS_TSV, Page, Paged, json_response
 from app.api.routes.jobs import accepted
 from app.api.routes.ontology import AS_RDF, described
@@ -79,9 +80,16 @@ def router(kb: KnowledgeBase) -> APIRouter:
         return kb.tasks.panel(id)
 
     @routes.post("/{id:path}/panel", status_code=202, response_model=Job)
-    def find_panel(id: TaskId, selector: str | None = None) -> Response:
+    def find_panel(id: TaskId, selector: str | None = None, classifier: str = DEFAULT_CLASSIFIER) -> Response:
         """Search for the smallest gene panel that keeps the accuracy."""
-        return accepted(kb.tasks.find_panel(id, selector))
+        return accepted(kb.tasks.find_panel(id, selector, classifier))
+
+    @routes.get("/{id:path}/rules")
+    def rules(
+        id: TaskId, genes: Annotated[int, Query(ge=1, le=20, description="For each class.")] = 2
+    ) -> views.Rules:
+        """The classes as IF-THEN rules, learned by ECF, with their leak-free accuracy."""
+        return kb.tasks.rules(id, genes)
 
     @routes.get("/{id:path}", response_model=views.Task, responses=AS_RDF)
     def get_task(id: TaskId, request: Request) -> Response:

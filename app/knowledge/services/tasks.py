@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from analytics.registry import CLASSIFIERS, SELECTORS
+from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, SELECTORS
 from app.errors import NotFound
 from app.knowledge import published, views
 from app.knowledge.context import Context
@@ -61,11 +61,22 @@ class Tasks:
             )
         )
 
-    def find_panel(self, task_id: str, selector: str | None = None) -> Job:
+    def find_panel(
+        self, task_id: str, selector: str | None = None, classifier: str = DEFAULT_CLASSIFIER
+    ) -> Job:
         from app.knowledge.work.analysing import FindPanel
 
         (selector,) = self._selectors(task_id, [selector] if selector else [])
-        return self._context.jobs.start(FindPanel(self._cohort(task_id), task_id, selector))
+        classifier = chosen(classifier, CLASSIFIERS, "classifier")
+        return self._context.jobs.start(FindPanel(self._cohort(task_id), task_id, selector, classifier))
+
+    def rules(self, task_id: str, genes: int = 2) -> views.Rules:
+        """ECF's rules on this many genes for each class."""
+        from app.knowledge.work.analysing import rules_of
+
+        return self._context.remembered(
+            ("rules", task_id, genes), lambda: rules_of(self._context.reference(task_id), genes)
+        )
 
     def comparison(self, task_id: str) -> facts.Comparison:
         return self._analysis(task_id, facts.Comparison, "compare")

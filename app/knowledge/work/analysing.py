@@ -1,17 +1,36 @@
-"""Measures other methods on a task: a comparison, or the search for a minimal panel."""
+"""Measures other methods on a task: a comparison, the search for a minimal panel, or rules."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import ClassVar
 
 from analytics.evaluation.comparison import compare
+from analytics.evaluation.folds import stratified_subsample
 from analytics.evaluation.panel import minimal_panel
+from analytics.evaluation.protocol import TooFewPatients
+from analytics.evaluation.rules import learn_rules
+from analytics.registry import DEFAULT_CLASSIFIER
+from app.errors import BadInput
 from app.jobs.work import Commit, Overtaken, Report
-from app.knowledge import rendering
+from app.knowledge import rendering, views
 from app.knowledge.reference import Reference
 from app.record import tasks
 from app.record.database import Connection, Record
 from app.settings import Settings
 from ontology import facts
+
+# Rules are learned while the user waits, so a larger reference is thinned, every class alike.
+_RULE_SAMPLES = 300
+
+
+@contextmanager
+def _enough_patients() -> Iterator[None]:
+    try:
+        yield
+    except TooFewPatients as error:
+        raise BadInput(f"{error} Add samples of other patients.") from None
 
 
 @dataclass(frozen=True)
@@ -22,6 +41,7 @@ class Compare:
     classifiers: tuple[str, ...]
     selectors: tuple[str, ...]
 
+    @_enough_patients()
     def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
         reference = _reference(record, self.task)
         data = reference.data
@@ -58,7 +78,9 @@ class FindPanel:
     cohort: str
     task: str
     selector: str
+    classifier: str = DEFAULT_CLASSIFIER
 
+    @_enough_patients()
     def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
         reference = _reference(record, self.task)
         data = reference.data
@@ -67,6 +89,7 @@ class FindPanel:
             reference.y,
             data.patients,
             selector=self.selector,
+            classifier=self.classifier,
             progress=lambda done: report(done, "Searching for a panel"),
         )
         return _saving(
@@ -86,6 +109,34 @@ class FindPanel:
                 ),
             )
         )
+
+
+@_enough_patients()
+def rules_of(reference: Reference, n_genes: int) -> views.Rules:
+    rows = stratified_subsample(reference.y, _RULE_SAMPLES).tolist()
+    data, task = reference.data.rows(rows), reference.task
+    symbols = Counter(feature.symbol for feature in data.features)
+    names = [
+        (f"{one.symbol} ({one.name})" if symbols[one.symbol] > 1 else one.symbol) if one.symbol else one.name
+        for one in data.features
+    ]
+    found = learn_rules(
+        data.X,
+        reference.y[rows],
+        data.patients,
+        genes=names,
+        n_genes=n_genes,
+        selector=task.question.selector,
+    )
+    rules = found.rules if task.model.reliable else ()
+    return views.Rules(
+        task=task.question.id,
+        samples=len(rows),
+        protocol=found.protocol,
+        balanced_accuracy=found.balanced_accuracy,
+        interval=found.balanced_accuracy_interval,
+        rules=tuple(views.Rule(label=one.label, rule=str(one), samples=one.samples) for one in rules),
+    )
 
 
 def _reference(record: Record, task_id: str) -> Reference:

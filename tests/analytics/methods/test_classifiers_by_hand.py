@@ -59,6 +59,13 @@ def test_wwknn_follows_equations_4_3_to_4_6():
     assert answers == ["b", "a"]
 
 
+def test_the_other_reading_of_equation_4_5_weighs_a_gene_by_one_less_its_share():
+    # 0.25 dx^2 + 0.75 dy^2 from (0.5, 0.5)
+    weights = 1 - np.sqrt([0.0925, 0.0225, 0.0025, 0.0525])
+    outputs = Wwknn(4, importance="complement").fit(*SQUARE).outputs([[0.5, 0.5]])
+    assert outputs[0] == approx(np.array([weights[:2].sum(), weights[2:].sum()]) / weights.sum())
+
+
 def test_wwknn_on_three_classes_is_one_two_class_round_for_each():
     rng = np.random.default_rng(0)
     X, y, queries = rng.random((30, 4)), np.arange(30) % 3, rng.random((20, 4))

@@ -6,7 +6,7 @@ import pytest
 from joblib import parallel_config
 from pytest import approx
 
-from analytics import compare, make_classifier, minimal_panel, second_opinions
+from analytics import compare, learn_rules, make_classifier, minimal_panel, second_opinions
 from analytics.evaluation.folds import stratified_folds
 from analytics.evaluation.out_of_fold import out_of_fold
 
@@ -72,6 +72,31 @@ def test_the_smallest_cohort_can_be_compared_and_searched(planted):
     X, y = planted(per_class=3, classes="ab", genes=12)
     assert len(compare(X, y).results) == 15
     assert minimal_panel(X, y).curve[-1].size == 12
+
+
+def test_a_class_of_one_patient_is_refused_only_if_no_other_pair_remains(planted):
+    X, y = planted(per_class=4)
+    patients = np.where(y == "a", -1, np.arange(len(y)))
+    assert compare(X, y, patients, classifiers=["knn"]).results[0].accuracy <= 2 / 3
+    with pytest.raises(ValueError, match="two patients"):
+        compare(X[:8], y[:8], patients[:8])
+
+
+def test_a_curve_ends_where_its_selector_does(planted):
+    panel = minimal_panel(*planted(per_class=6, genes=30), selector="two-phase", classifier="newfm")
+    assert len(panel.columns) <= panel.curve[-1].size <= 3
+    assert "two-phase and newfm" in panel.protocol
+
+
+def test_rules_name_each_classs_own_marker_and_noise_gets_none(planted, twins):
+    X, y = planted()
+    genes = [f"{'abc'[column // 5]}{column}" if column < 15 else "other" for column in range(X.shape[1])]
+    found = learn_rules(X, y, genes=genes, n_genes=1)
+    assert found.balanced_accuracy >= 0.9
+    assert {rule.label for rule in found.rules} == {*"abc"}
+    for rule in found.rules:
+        assert [gene[0] for gene, level in rule.levels if level != "low"] == [rule.label]
+    assert learn_rules(*twins, np.tile(np.arange(30), 2), genes=["g"] * 500).rules == ()
 
 
 def test_second_opinions_use_what_each_query_measured(planted):
