@@ -41,7 +41,7 @@ def _genes(bgo: Module) -> Entity:
         "Gene",
         "A human gene, as the public databases document it.",
         genetics,
-        bgo.reuse("obo:SO_0000704", "gene"),
+        bgo.reuse("obo:SO_0000704", "gene", "A region of the genome that encodes a functional transcript."),
         label="BGO gene",
     )
     protein = bgo.kind("Protein", "The product of a protein-coding gene, as UniProt records it.", genetics)
@@ -58,7 +58,13 @@ def _genes(bgo: Module) -> Entity:
         cytogenetic_location="The chromosome band in which the gene lies.",
     )
     bgo.annotation("annotated_with", "Relates a gene to a Gene Ontology class that annotates it directly.")
-    bgo.relation("encodes", gene, protein, "Relates a gene to its product.", inverse="is_encoded_by")
+    bgo.relation(
+        "encodes",
+        gene,
+        protein,
+        "Relates a gene to its product.",
+        inverse=("is_encoded_by", "Relates a protein to its gene."),
+    )
     bgo.relation("in_pathway", gene, pathway, "Relates a gene to a pathway that includes it.")
     involved_in = bgo.relation(
         "involved_in",
@@ -72,7 +78,7 @@ def _genes(bgo: Module) -> Entity:
     bgo.relation("has_hub", network, gene, "Relates a network to one of its best connected genes.")
     bgo.relation("has_link", network, link, "Relates a network to one of its links.")
     bgo.relation("connects", link, gene, "Relates a link to the gene at either end.")
-    bgo.values(link, float, correlation="The correlation between the expression of a link's two genes.")
+    bgo.values(link, float, strength="How strongly a link ties its genes, from -1 (opposed) to 1.")
     bgo.relation(
         "coexpressed_with",
         gene,

@@ -6,7 +6,26 @@ from ontology.defined_classes import SAMPLE_CLASSES
 from ontology.schema.findings import add_findings
 from ontology.schema.module import Module
 from ontology.terms import TERMS
-from ontology.vocabulary import CNS_ONTOLOGY
+from ontology.vocabulary import CNS_ONTOLOGY, obo_iri
+
+_THESIS_NAMES = {
+    "Gene": "gene bank",
+    "CommonInformation": "common information of samples",
+    "Diagnosis": "types of CNS",
+    "TumourSubtype": "subtype",
+    "Sex": "gender",
+    "VitalStatus": "current status",
+}
+_BIOLINK_NAMES = {
+    "Sample": "MaterialSample",
+    "Gene": "Gene",
+    "Cohort": "Cohort",
+    "ClinicalAttribute": "ClinicalAttribute",
+    "Sex": "BiologicalSex",
+    "Chemotherapy": "Drug",
+    "is_discriminant_for": "biomarker_for",
+    "has_discriminant_gene": "has_biomarker",
+}
 
 
 def build_cns(bgo: Module) -> Module:
@@ -29,17 +48,28 @@ def build_cns(bgo: Module) -> Module:
         restrictions = [cns[relation].some(cns[kind]) for relation, kind in conditions.items()]
         cns.define(cns.kind(name, definition, cns["Sample"]), cns["Sample"], *restrictions)
     top = "Sample Cohort Gene Feature ClinicalAttribute NamedValue Task TaskClass Analysis Dataset Finding"
-    cns.disjoint(*(cns[name] for name in top.split()), bgo["Gene"], bgo["Model"])
+    in_bgo = "BrainOrganisationAndFunction Gene Protein Pathway Model"
+    cns.disjoint(*(cns[name] for name in top.split()), *(bgo[name] for name in in_bgo.split()))
+    for name, synonym in _THESIS_NAMES.items():
+        cns.synonyms(cns[name], synonym)
+    for name, like in _BIOLINK_NAMES.items():
+        cns.like_biolink(cns[name], like)
     return cns
 
 
 def _samples(cns: Module) -> None:
-    specimen = cns.reuse("obo:OBI_0001479", "specimen from organism")
+    specimen = cns.reuse(
+        "obo:OBI_0001479", "specimen from organism", "Material taken from a living thing for study."
+    )
     sample = cns.kind("Sample", "A specimen whose gene expression was measured.", specimen)
-    entity = cns.reuse("prov:Entity", "entity")
+    entity = cns.reuse("prov:Entity", "entity", "A thing whose origin can be recorded.")
     cohort = cns.kind("Cohort", "One matrix of expression values over samples of a study.", entity)
     cns.relation(
-        "in_cohort", sample, cohort, "Relates a sample to a cohort that holds it.", inverse="has_member"
+        "in_cohort",
+        sample,
+        cohort,
+        "Relates a sample to a cohort that holds it.",
+        inverse=("has_member", "Relates a cohort to one of its samples."),
     )
     cns.values(sample, str, study="The study within which the sample's name is unique.")
     cns.values(cohort, str, cohort_study="The study whose samples the cohort holds.")
@@ -59,7 +89,7 @@ def _genes(cns: Module, bgo: Module) -> None:
     gene = cns.kind(
         "Gene",
         "A gene that matters for some sample or class.",
-        cns.reuse("obo:SO_0000704", "gene"),
+        cns.world[obo_iri("SO:0000704")],
         label="CNS gene",
     )
     cns.kind("UnidentifiedGene", "A placeholder for the gene behind a feature that maps to none.", gene)
@@ -67,13 +97,24 @@ def _genes(cns: Module, bgo: Module) -> None:
     feature = cns.kind(
         "Feature", "A row of an expression matrix: a probe or a gene id, under the name given."
     )
-    cns.relation("measures", feature, gene, "Relates a feature to its gene.", inverse="is_measured_by")
+    cns.relation(
+        "measures",
+        feature,
+        gene,
+        "Relates a feature to its gene.",
+        owl.FunctionalProperty,
+        inverse=("is_measured_by", "Relates a gene to a feature that measures it."),
+    )
     cns.relation(
         "has_BGO_document",
         gene,
         bgo["Gene"],
         "Relates a gene to its record in the Brain-Gene Ontology.",
-        inverse="is_BGO_document_of",
+        owl.FunctionalProperty,
+        inverse=(
+            "is_BGO_document_of",
+            "Relates a record in the Brain-Gene Ontology to its gene in this one.",
+        ),
     )
     cns.relation(
         "has_important_gene",
@@ -81,7 +122,7 @@ def _genes(cns: Module, bgo: Module) -> None:
         gene,
         "Relates a sample to one of the ten genes that speak most for its most probable class, "
         "in a task that beats chance.",
-        inverse="is_important_gene_of",
+        inverse=("is_important_gene_of", "Relates a gene to a sample for which it is important."),
     )
 
 
@@ -141,7 +182,8 @@ def _clinical_relations(cns: Module, bgo: Module) -> None:
         ("has_chang_m_stage", "ChangMStage", "its patient's stage of metastasis"),
         ("has_chemotherapy", "Chemotherapy", "a drug that its patient was given"),
     ):
-        cns.relation(name, sample, cns[kind], f"Relates a sample to {meaning}.")
+        traits = [] if kind in ("TumourSubtype", "Chemotherapy") else [owl.FunctionalProperty]
+        cns.relation(name, sample, cns[kind], f"Relates a sample to {meaning}.", *traits)
     cns.values(
         sample,
         float,
@@ -167,7 +209,14 @@ def _tasks(cns: Module) -> None:
     sample, gene = cns["Sample"], cns["Gene"]
     task = cns.kind("Task", "A question that can be asked of a new sample: a cohort and one of its labels.")
     label = cns.kind("TaskClass", "One of the answers that a task allows, in its author's spelling.")
-    cns.relation("class_of", label, task, "Relates a class to its task.", inverse="has_class")
+    cns.relation(
+        "class_of",
+        label,
+        task,
+        "Relates a class to its task.",
+        owl.FunctionalProperty,
+        inverse=("has_class", "Relates a task to one of its classes."),
+    )
     cns.relation(
         "denotes", label, cns["ClinicalAttribute"], "Relates a class to the term that it stands for."
     )
@@ -193,7 +242,7 @@ def _tasks(cns: Module) -> None:
         label,
         "Relates a gene to a class for many of whose samples it is important in one direction, "
         "and for few others, in a task that beats chance.",
-        inverse="has_discriminant_gene",
+        inverse=("has_discriminant_gene", "Relates a class to a gene that is discriminant for it."),
     )
     cns.define(
         cns.kind("DiscriminantGene", "A gene that is discriminant for some class.", gene),

@@ -6,6 +6,7 @@ import types
 from typing import Any
 
 import owlready2 as owl
+import pyoxigraph as ox
 
 from ontology.terms import Term
 from ontology.vocabulary import PREFIXES, obo_iri
@@ -15,17 +16,20 @@ Entity = Any  # owlready2 makes its classes, properties and individuals at run t
 RELEASE = "1.0.0"
 _LICENCE = "https://opensource.org/licenses/MIT"
 _DATATYPES = {str: "string", int: "integer", float: "double"}  # owlready2 would make a float a decimal
+_BIOLINK = "https://w3id.org/biolink/vocab/"
+_IN_FULL = {"snr": "signal-to-noise ratio", "sd": "standard deviation", "fdr": "false discovery rate"}
 _ANNOTATIONS = {
-    "obo:IAO_0000115": "definition",
-    "oboInOwl:hasDbXref": "database cross-reference",
-    "oboInOwl:hasExactSynonym": "exact synonym",
-    "oboInOwl:hasOBONamespace": "OBO namespace",
-    "skos:exactMatch": "exact match",
-    "dcterms:title": "title",
-    "dcterms:description": "description",
-    "dcterms:license": "licence",
-    "dcterms:source": "source",
-    "dcterms:isPartOf": "is part of",
+    "obo:IAO_0000115": ("definition", "What a term means."),
+    "oboInOwl:hasDbXref": ("database cross-reference", "A term's id in another resource."),
+    "oboInOwl:hasExactSynonym": ("exact synonym", "Another name with the same meaning."),
+    "oboInOwl:hasOBONamespace": ("OBO namespace", "The branch of its source that a term belongs to."),
+    "skos:exactMatch": ("exact match", "The same notion in another resource."),
+    "skos:closeMatch": ("close match", "A similar notion in another resource."),
+    "dcterms:title": ("title", "The name of a resource."),
+    "dcterms:description": ("description", "What a resource holds."),
+    "dcterms:license": ("licence", "The terms on which a resource may be used."),
+    "dcterms:source": ("source", "Where a resource's content came from."),
+    "dcterms:isPartOf": ("is part of", "A resource that includes this one."),
 }
 
 
@@ -37,8 +41,8 @@ class Module:
         if imports:
             self.ontology.imported_ontologies.append(imports.ontology)
         else:
-            for curie, label in _ANNOTATIONS.items():
-                self.reuse(curie, label, owl.AnnotationProperty)
+            for curie, (label, definition) in _ANNOTATIONS.items():
+                self.reuse(curie, label, definition, owl.AnnotationProperty)
         self._annotate(self.ontology, "dcterms:title", title)
         self._annotate(self.ontology, "dcterms:description", description)
         self._annotate(self.ontology, "owl:versionInfo", RELEASE)
@@ -48,26 +52,33 @@ class Module:
     def __getitem__(self, name: str) -> Entity:
         return self.ontology[name]
 
-    def reuse(self, curie: str, label: str, parent: Entity = owl.Thing) -> Entity:
+    def reuse(self, curie: str, label: str, definition: str, parent: Entity = owl.Thing) -> Entity:
         """Declares another ontology's term, so that ours loads without fetching theirs."""
         prefix, name = curie.split(":")
         with self.ontology.get_namespace(PREFIXES[prefix]):
             entity: Entity = types.new_class(name, (parent,))
-        with self.ontology:
-            entity.label = [label]
+        self._annotate(entity, "rdfs:label", label)
+        self._annotate(entity, "obo:IAO_0000115", definition)
         return entity
 
     def kind(self, name: str, definition: str, *parents: Entity, label: str | None = None) -> Entity:
         return self._new(name, parents or (owl.Thing,), definition, label)
 
     def relation(
-        self, name: str, domain: Entity, range: Entity, definition: str, *traits: Entity, inverse: str = ""
+        self,
+        name: str,
+        domain: Entity,
+        range: Entity,
+        definition: str,
+        *traits: Entity,
+        inverse: tuple[str, str] | None = None,
     ) -> Entity:
+        """`inverse` is the name and the definition of the inverse relation."""
         relation = self._new(name, (*traits, owl.ObjectProperty), definition)
         with self.ontology:
             relation.domain, relation.range = [domain], [range]
         if inverse:
-            reverse = self.relation(inverse, range, domain, f"The inverse of '{relation.label[0]}'.")
+            reverse = self.relation(inverse[0], range, domain, inverse[1])
             with self.ontology:
                 reverse.inverse_property = relation
         return relation
@@ -91,10 +102,16 @@ class Module:
                     individual.is_a.append(kind)
             individual.comment = [term.comment] if term.comment else []
         self._describe(individual, term.label, term.definition)
-        for synonym in term.synonyms:
-            self._annotate(individual, "oboInOwl:hasExactSynonym", synonym)
+        self.synonyms(individual, *term.synonyms)
         self.match(individual, *term.matches)
         return individual
+
+    def synonyms(self, entity: Entity, *names: str) -> None:
+        for name in names:
+            self._annotate(entity, "oboInOwl:hasExactSynonym", name)
+
+    def like_biolink(self, entity: Entity, name: str) -> None:
+        self._link(entity, "skos:closeMatch", _BIOLINK + name)
 
     def match(self, entity: Entity, *curies: str) -> None:
         for curie in curies:
@@ -112,13 +129,17 @@ class Module:
     def ntriples(self) -> str:
         file = io.BytesIO()
         self.ontology.save(file, format="ntriples")
-        return "".join(sorted(file.getvalue().decode().splitlines(keepends=True)))
+        # Parsing drops xsd:string, which some stores would hold apart from a plain literal.
+        return "".join(
+            sorted(f"{quad.triple} .\n" for quad in ox.parse(file.getvalue(), ox.RdfFormat.N_TRIPLES))
+        )
 
     def _new(self, name: str, bases: Entity, definition: str, label: str | None = None) -> Entity:
         with self.ontology:
             entity = types.new_class(name, bases)
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower() if name[0].isupper() else name
-        self._describe(entity, label or words.replace("_", " "), definition)
+        label = label or " ".join(_IN_FULL.get(word, word) for word in words.split("_"))
+        self._describe(entity, label, definition)
         return entity
 
     def _describe(self, entity: Entity, label: str, definition: str) -> None:

@@ -56,6 +56,6 @@ def _modules() -> tuple[Chunk, Chunk]:
 def vocabulary_version() -> str:
     """A hash of the code that decides what chunks say, so that no change can leave old ones in use."""
     package = Path(__file__).parent.parent
-    patterns = ("*.py", "schema/*.py", "schema/*.toml", "triples/*.py", "queries/named/supports.rq")
+    patterns = ("*.py", "schema/*.py", "schema/*.toml", "triples/*.py")
     paths = [path for pattern in patterns for path in sorted(package.glob(pattern))]
     return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()[:16]

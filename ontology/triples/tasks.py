@@ -181,10 +181,11 @@ def _write_network(analysis: Analysis, network: Network) -> None:
         "ClassNetwork",
         ("network", network.label),
         f"co-expression in {network.label}",
-        a=bgo("GeneNetwork"),
         about_class=_class(analysis, network.label),
-        bgo__has_hub=_documents(*(hub.feature for hub in network.hubs)),
     )
+    # BGO has no way to mark a finding as unreliable, so it is told of reliable ones only.
+    if reliable := analysis.model.reliable:
+        out.add(node, a=bgo("GeneNetwork"), bgo__has_hub=_documents(*(hub.feature for hub in network.hubs)))
     for rank, hub in enumerate(network.hubs, 1):
         analysis.part(
             "NetworkHub",
@@ -200,13 +201,12 @@ def _write_network(analysis: Analysis, network: Network) -> None:
             "Coexpression",
             node,
             f"link-{number}",
-            a=bgo("NetworkLink"),
             about_feature=[mention(out, edge.source), mention(out, edge.target)],
-            bgo__connects=ends,
-            bgo__correlation=edge.correlation,
+            correlation=edge.correlation,
         )
-        out.add(node, bgo__has_link=link)
-        if analysis.model.reliable and len(set(ends)) == 2:
+        if reliable and len(set(ends)) == 2:
+            out.add(node, bgo__has_link=link)
+            out.add(link, a=bgo("NetworkLink"), bgo__connects=ends, bgo__strength=edge.correlation)
             out.add(ends[0], bgo__coexpressed_with=ends[1])
             out.add(ends[1], bgo__coexpressed_with=ends[0])
 
