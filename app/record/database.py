@@ -12,6 +12,10 @@ FILE_NAME = "record.sqlite"
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"CNSK")
 WAIT_SECONDS = 120  # the commit of a very large cohort holds the write lock for a long time
+_NOT_REWRITTEN = (
+    "Deleted, but traces may stay in the record's file until the next deletion: "
+    "rewriting it needs free disk space of twice its size, and no other writer."
+)
 
 Connection = sqlite3.Connection
 
@@ -60,8 +64,13 @@ class Record:
         """A change after which the deleted bytes are in none of the folder's files."""
         with self.changing() as db:
             yield db
-        with self._connection() as db:
-            blocked, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        # `secure_delete` misses the stale copies that SQLite leaves in a page when it moves a row.
+        try:
+            with storage_errors(self.path), closing(_connect(self.path)) as db:
+                db.execute("VACUUM")
+                blocked, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        except (StorageFailure, Busy) as error:
+            raise StorageFailure(_NOT_REWRITTEN) from error
         if blocked:
             raise Busy("Deleted, but a long read keeps the old bytes on disk until the service next stops.")
 
@@ -152,6 +161,6 @@ def _connect(path: Path) -> Connection:
     db = sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     db.executescript(
         "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; "
-        "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864;"
+        "PRAGMA journal_size_limit = 67108864;"
     )
     return db

@@ -64,14 +64,14 @@ def put_diagnoses(db: Connection, by_sample: Iterable[tuple[str, StoredDiagnosis
     db.executemany("INSERT OR REPLACE INTO diagnoses VALUES (?, ?, ?)", rows)
 
 
+def remove_diagnoses(db: Connection, sample_id: str, task_ids: Iterable[str]) -> None:
+    rows = ((sample_id, task_id) for task_id in task_ids)
+    db.executemany("DELETE FROM diagnoses WHERE sample = ? AND task = ?", rows)
+
+
 def diagnoses_of(db: Connection, sample_id: str) -> list[StoredDiagnosis]:
     query = "SELECT d.document FROM diagnoses d JOIN tasks t ON task = id WHERE sample = ? ORDER BY t.rowid"
     return [decode(StoredDiagnosis, document) for (document,) in db.execute(query, (sample_id,))]
-
-
-def diagnoses_in(db: Connection, task_id: str) -> dict[str, StoredDiagnosis]:
-    rows = db.execute("SELECT sample, document FROM diagnoses WHERE task = ?", (task_id,))
-    return {sample: decode(StoredDiagnosis, document) for sample, document in rows}
 
 
 def calls(db: Connection) -> list[tuple[str, str, str | None]]:

@@ -1,5 +1,7 @@
 """Nothing that was acknowledged is lost, and nothing half-done is kept."""
 
+import random
+import re
 import resource
 import sqlite3
 import sys
@@ -13,8 +15,9 @@ import pytest
 from app.data.bundled import EXAMPLE
 from app.errors import BadInput, Conflict
 from app.knowledge.base import KnowledgeBase
+from app.record import samples
 from app.record.backup import back_up, restore
-from app.record.database import FILE_NAME, FORMAT
+from app.record.database import FILE_NAME, FORMAT, open_record
 from app.settings import Settings
 from tests.made_up import MadeUp
 from tests.running import Server, cnskb
@@ -96,6 +99,18 @@ def test_a_full_disk_gives_a_clear_error_and_an_intact_record(server):
     assert posted(server) == {"before", "after"}
     with closing(sqlite3.connect(server.data_dir / FILE_NAME)) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_an_erased_row_leaves_no_copy_in_the_pages_that_it_was_moved_from(tmp_path):
+    record, dice = open_record(tmp_path), random.Random(0)
+    ids = [dice.randbytes(8).hex() for _ in range(20_000)]
+    with record.changing() as db:
+        for id_ in ids:
+            samples.add(db, id_, "study", f"patient-{id_}{'!' * dice.randrange(40)}", {})
+    with record.erasing() as db:
+        samples.remove(db, ids[::2])
+    on_disk = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    assert set(re.findall(rb"patient-([0-9a-f]{16})", on_disk)) == {id_.encode() for id_ in ids[1::2]}
 
 
 def test_a_newer_format_is_refused_untouched(data_dir):

@@ -107,6 +107,8 @@ class Diagnoses:
             features, values = measured(db, sample)
         results = self._results(Expression((sample.name,), features, values[None]), task_id)
         with self._context.record.changing() as db:
+            if task_id == TUMOUR_TYPE.id:  # they followed from the call that is being replaced
+                tasks.remove_diagnoses(db, sample.id, MEDULLOBLASTOMA_TASKS)
             _save(db, {stored_sample(db, sample.id).id: results[0]})
             return self._present(db, results, [sample.name], [sample.id], [{}])[0]
 
