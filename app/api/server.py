@@ -42,12 +42,14 @@ def _listener(settings: Settings) -> socket.socket:
     """Bound first, so that a port in use is reported at once."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
     except OSError as error:
         raise BadInput(
             f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
             "Choose another --host or --port."
         ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer may wait 40 ms
+    return listener
 
 
 def _warm_up(kb: KnowledgeBase) -> None:

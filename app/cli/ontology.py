@@ -1,6 +1,7 @@
 """Querying the graph, and moving ontologies in and out."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -25,6 +26,7 @@ def query(
     import csv
     import io
 
+    from app.errors import BadInput
     from ontology.queries import examples
 
     if not sparql:
@@ -33,6 +35,8 @@ def query(
     if os.path.isfile(sparql):  # noqa: PTH113 - Path.is_file raises for a text as long as a query
         sparql = Path(sparql).read_text(encoding="utf-8-sig", errors="replace")
     text = {example.name: example.text for example in examples()}.get(sparql, sparql)
+    if re.fullmatch(r"[\w./\\:~-]+", text):
+        raise BadInput(f"There is no file or example named {text!r}. `cnskb query` lists the examples.")
     with knowledge_base(data_dir) as kb:
         answer = kb.ontology.queries.run(text, "text/csv, text/turtle, */*;q=0.1", format=format)
     if format or not answer.media_type.startswith("text/csv"):

@@ -34,6 +34,13 @@ def samples(
             show(kb.samples.find(wanted), format, _listed)
 
 
+def example() -> None:
+    """Print a real medulloblastoma that is not in the reference of tumour-type, to try a diagnosis with."""
+    from app.data.bundled import EXAMPLE
+
+    print(EXAMPLE.read_text(), end="")
+
+
 def confirm(
     sample: Annotated[str, typer.Argument(help="A stored sample's id or name.")],
     label: Annotated[str, typer.Argument(metavar="CLASS", help="Its class, as established by other means.")],

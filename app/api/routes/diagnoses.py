@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.datastructures import UploadFile
 
-from app.api.lists import AS_TSV, Listing, Page, Whole
+from app.api.lists import AS_TSV, TSV, Listing, Page, Whole
+from app.data.bundled import EXAMPLE
 from app.errors import BadInput
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
@@ -86,6 +88,11 @@ def router(kb: KnowledgeBase) -> APIRouter:
     ) -> Response:
         expression = kb.diagnoses.read(posted) if isinstance(posted, Upload) else _from_json(posted)
         return listing(operation(expression), "diagnoses", status=status, notes=expression.notes)
+
+    @routes.get("/example", response_class=FileResponse, responses=AS_TSV)
+    def example() -> Response:
+        """A real medulloblastoma that is not in the reference of `tumour-type`, to try a diagnosis with."""
+        return FileResponse(EXAMPLE, media_type=TSV, filename=EXAMPLE.name)
 
     @routes.post("/diagnose", responses=AS_TSV, **_DOCUMENTED)
     def diagnose(

@@ -9,7 +9,8 @@ from app.api.routes.diagnoses import upload
 from app.errors import NotFound
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.services.ontology import FILE_TYPES, Content
+from app.knowledge.services.ontology import FILE_TYPES
+from ontology.exchange.exporting import Content
 from ontology.queries import Example, examples
 from ontology.store.errors import QueryError
 from ontology.store.formats import GRAPH_FORMATS, Format, choose_format

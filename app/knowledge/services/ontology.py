@@ -1,7 +1,7 @@
 """The graph as a whole: users' queries, exports, imported ontologies, validation and publishing."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from app.errors import Conflict, NotFound, TooLarge
 from app.knowledge import rendering, views
@@ -12,13 +12,11 @@ from app.record import chunks, ontologies
 from app.record.chunks import ChunkLog
 from app.record.documents import StoredOntology
 from app.settings import MEGABYTE
+from ontology.exchange.exporting import Content, Format, export
 from ontology.store.pool import QueryLimits, QueryPool
 
 if TYPE_CHECKING:
     from ontology.exchange.validation import Report
-
-Format = Literal["rdfxml", "turtle", "jsonld", "zip"]
-Content = Literal["all", "knowledge", "schema"]
 
 FILE_TYPES: dict[str, tuple[Format, str]] = {
     ".owl": ("rdfxml", "application/rdf+xml"),
@@ -42,8 +40,6 @@ class Ontology:
         return triples
 
     def export(self, format: Format = "rdfxml", content: Content = "all") -> bytes:
-        from ontology.exchange.exporting import export
-
         return self._context.remembered(
             ("export", format, content), lambda: export(self._chunks(), format=format, content=content)
         )
