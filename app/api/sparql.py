@@ -61,8 +61,8 @@ def router(pool: QueryPool) -> APIRouter:
             _query(parameters),
             _accept(request),
             format=format,
-            default_graphs=parameters.get("default-graph-uri", ()),
-            named_graphs=parameters.get("named-graph-uri", ()),
+            default_graphs=_graphs(parameters, "default-graph-uri"),
+            named_graphs=_graphs(parameters, "named-graph-uri"),
         )
         answer = await to_thread.run_sync(run, limiter=threads)
         headers = {"Vary": "Accept"}
@@ -117,6 +117,11 @@ def _query(parameters: Parameters) -> str:
     if len(queries) != 1 or not queries[0].strip():
         raise QueryError(f"Send exactly one query: the `query` parameter, or a body of type {_DIRECT}.")
     return queries[0]
+
+
+def _graphs(parameters: Parameters, name: str) -> list[str]:
+    """Query forms send the field even when it is left empty."""
+    return [iri for iri in parameters.get(name, ()) if iri]
 
 
 async def _body(request: Request, limit: int) -> bytes:

@@ -100,7 +100,7 @@ def validate(data_dir: DataDir = None) -> None:
 
 
 def publish(
-    url: Annotated[str, typer.Argument(help="The store's SPARQL Graph Store address.", show_default=False)],
+    url: Annotated[str, typer.Argument(help="The store's SPARQL Update address.", show_default=False)],
     graph: Annotated[str | None, typer.Option(help="The IRI of the graph to replace.")] = None,
     user: Annotated[
         str | None,

@@ -12,7 +12,7 @@ class QueryLimits:
     seconds: float = 30
     memory_mb: int = 1024
     """Above what the loaded graph takes."""
-    result_mb: float = 64
+    result_mb: float = 128
     workers: int = 4
     """The most queries that run at once. Each worker holds a copy of the graph."""
 

@@ -15,12 +15,16 @@ MAX_QUERY_BYTES = MEGABYTE
 
 _WARM_WORKERS = 2  # one goes on answering while the other is stuck or being replaced
 _SLOW_SECONDS = 0.5
+_GIVE_WAY_SHARE = 0.1  # of the time limit
 _RETIRE_SECONDS = 60
 _WATCH_SECONDS = 0.025
 
 
 class QueryPool:
-    """Keeps two workers loaded, and adds more, up to the limit, while slow queries hold them all."""
+    """Keeps two workers loaded, and adds more, up to the limit, while slow queries hold them all.
+
+    At the limit, the newest slow query gives way to one that waits, so that small queries go on answering.
+    """
 
     def __init__(self, source: ChunkSource, limits: QueryLimits) -> None:
         self.limits = limits
@@ -30,6 +34,7 @@ class QueryPool:
         self._loading: set[WorkerProcess] = set()
         self._idle: list[WorkerProcess] = []
         self._busy: set[WorkerProcess] = set()
+        self._waiting = 0
         self._failure: QueryError | None = None
         self._watcher = threading.Thread(target=self._watch, name="sparql-watcher", daemon=True)
         self._closed = threading.Event()
@@ -97,7 +102,11 @@ class QueryPool:
                     raise self._failure
                 if self._busy and time.monotonic() > deadline:
                     raise QueryError("Every query worker is busy. Try again shortly.", 429)
-                self._changed.wait(_SLOW_SECONDS)
+                self._waiting += 1
+                try:
+                    self._changed.wait(_SLOW_SECONDS)
+                finally:
+                    self._waiting -= 1
             worker = self._idle.pop()
             self._busy.add(worker)
             return worker
@@ -144,16 +153,28 @@ class QueryPool:
             unused = time.monotonic() - self._idle[0].idle_since
             if len(self._idle) > 1 and self._size() > self._warm and unused > _RETIRE_SECONDS:
                 self._idle.pop(0).dispose()
-        elif (
-            0 < len(self._busy) == self._size() < self.limits.workers
-            and not (self._failure or self._closed.is_set())
-            and all(worker.query_seconds > _SLOW_SECONDS for worker in self._busy)
-        ):
-            self._add_worker()
+        elif self._busy and not (self._loading or self._failure or self._closed.is_set()):
+            newest = min(self._busy, key=lambda worker: worker.query_seconds)
+            if len(self._busy) < self.limits.workers:
+                if newest.query_seconds > _SLOW_SECONDS:
+                    self._add_worker()
+            elif (
+                self._waiting
+                and len(self._busy) > 1
+                and newest.query_seconds > _GIVE_WAY_SHARE * self.limits.seconds
+            ):
+                newest.stop(_gave_way())
 
 
 def query_too_long() -> QueryError:
     return QueryError(f"The query is over the limit of {MAX_QUERY_BYTES // MEGABYTE} MB. Split it.", 413)
+
+
+def _gave_way() -> QueryError:
+    return QueryError(
+        "Slow queries held every worker, so the newest, this one, was stopped. Narrow it, or try later.",
+        429,
+    )
 
 
 def _shutting_down() -> QueryError:

@@ -26,11 +26,12 @@ class WorkerProcess:
             [sys.executable, "-P", "-m", "ontology.store.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # a crash report may quote the query
+            stderr=subprocess.PIPE,  # never read: the worker's lifeline
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         )
-        assert self._child.stdin and self._child.stdout
+        assert self._child.stdin and self._child.stdout and self._child.stderr
         self._requests, self._replies = self._child.stdin, self._child.stdout
+        self._lifeline = self._child.stderr
         self._limits = limits
         self._loaded_bytes = 0
         self._started: float | None = None
@@ -77,7 +78,7 @@ class WorkerProcess:
     def dispose(self) -> None:
         self._child.kill()
         self._child.wait()
-        for pipe in (self._requests, self._replies):
+        for pipe in (self._requests, self._replies, self._lifeline):
             with suppress(OSError):
                 pipe.close()
 

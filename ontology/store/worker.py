@@ -88,9 +88,22 @@ def _cap_memory(extra_bytes: int | None) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold patients' data
 
 
+def _end_with_pool() -> None:
+    """Has Linux end this process when standard error loses its reader, even while the GIL is held."""
+    if sys.platform == "linux":
+        import fcntl
+
+        lifeline = os.dup(sys.stderr.fileno())
+        signal.signal(signal.SIGIO, signal.SIG_DFL)
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # a crash report may quote the query
+
+
 def main() -> None:
     """Queries run in a second thread, so that this one notices at once when the pool's process is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _end_with_pool()
     requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
     try:
         session = _Session(*pickle.load(sys.stdin.buffer))

@@ -100,6 +100,17 @@ def test_small_queries_are_answered_beside_runaways_and_closing_ends_all(log, ow
     assert not own_workers()
 
 
+def test_at_the_limit_the_newest_runaway_gives_way_to_a_small_query(log):
+    with ThreadPoolExecutor(2) as threads, closing(QueryPool(log, QueryLimits(seconds=6, workers=2))) as pool:
+        runaways = []
+        for n in (1, 2):
+            runaways.append(threads.submit(pool.run, ENDLESS))
+            wait_until(lambda n=n: sum(bool(worker.query_seconds) for worker in set(pool._busy)) == n)
+        assert count(pool) == 0
+        assert not runaways[0].done()
+    assert [runaway.exception().status for runaway in runaways] == [503, 429]
+
+
 def test_small_queries_are_answered_while_a_replacement_loads(log, own_workers):
     with closing(QueryPool(log, QueryLimits(seconds=1))) as pool:
         count(pool)
@@ -142,7 +153,9 @@ pool.run(sys.argv[2])
 
 
 @pytest.mark.parametrize(
-    ("query", "seconds"), [(ENDLESS, "600"), (ENDLESS_TO_PARSE, "1")], ids=["evaluation", "parsing"]
+    ("query", "seconds"),
+    [(ENDLESS, "600"), (ENDLESS_TO_PARSE, "600" if sys.platform == "linux" else "1")],
+    ids=["evaluation", "parsing"],
 )
 def test_workers_do_not_outlive_a_killed_parent(log, tmp_path, query, seconds):
     script = tmp_path / "parent.py"  # unguarded: a worker that imported the main module would run it again
