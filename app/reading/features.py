@@ -64,11 +64,11 @@ def _features(cells: pa.Array) -> Features:
     if not dropped and len(set(names)) == len(names):
         return Features(tuple(names), None, (np.array([], np.intp),) * 2, ())
     positions = np.delete(np.arange(len(names)), list(dropped))
-    remaining = [names[position] for position in positions.tolist()] if dropped else names
+    remaining = np.array(names, object)[positions]
     codes = pa.array(remaining, pa.string()).dictionary_encode().indices.to_numpy().astype(np.intp)
     is_first = codes > np.r_[-1, np.maximum.accumulate(codes)][:-1]
     kept, owners = positions[is_first], codes[~is_first]
-    unique = tuple(names[position] for position in kept.tolist())
+    unique = tuple(remaining[is_first].tolist())
     if len(owners):
         twice = listed(unique[code] for code in np.unique(owners).tolist())
         notes.append(f"Repeated genes keep their highest value in each sample: {twice}.")

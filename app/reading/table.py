@@ -63,11 +63,12 @@ class SheetTable:
             height += len(starts)
             request.limits.check_shape(height, len(numbers))
             for parts, column in zip(text_blocks, texts, strict=True):
-                parts.append(cells.take(starts + column))
+                parts.append(pc.take(cells, starts + column, boundscheck=False))
                 text_bytes += parts[-1].nbytes
             request.limits.check_text(text_bytes)
             place = partial(self._place, cells, starts, columns, texts[0] if texts else 0)
-            values = reader.read(cells.take((starts[:, None] + columns).ravel()), len(numbers), place)
+            wanted = pc.take(cells, np.add.outer(starts, columns).ravel(), boundscheck=False)
+            values = reader.read(wanted, len(numbers), place)
             blocks.append(values.astype(request.dtype, copy=False))
         if not height:
             raise BadInput("it has a header but no rows of values")

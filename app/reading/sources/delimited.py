@@ -3,9 +3,11 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -25,6 +27,7 @@ _QUOTED = re.compile(r'"[^"\n]*"')
 _CONTENT_LINE = re.compile(r"^(?![#`]|[^\S\n]*$).+", re.M)
 _PAIR = re.compile(r"[\w.-]+ ?(=|:(?= )) ?[-+.,\deE]+ *")  # pasted, as in `TP53: 1.5`
 _LINES_TO_JUDGE = 24
+_CHUNKS_AHEAD = 4
 
 
 def delimited_sheet(text: Text, limits: Limits, *, separator: str | None = None, quote: str = '"') -> Sheet:
@@ -35,12 +38,24 @@ def delimited_sheet(text: Text, limits: Limits, *, separator: str | None = None,
 
     def blocks() -> Iterator[pa.ListArray]:
         lines = 0
-        for block in chain([first], (_split(chunk, separator, quote) for chunk in text.rest)):
+        for block in chain([first], _ahead(text.rest, partial(_split, separator=separator, quote=quote))):
             lines += len(block)
             limits.check_shape(lines, 1)
             yield block
 
     return Sheet(blocks(), height=round(len(first) * text.scale), separator=separator)
+
+
+def _ahead(chunks: Iterator[str], split: Callable[[str], pa.ListArray]) -> Iterator[pa.ListArray]:
+    """Cuts the next chunk on a second thread while the caller turns this one into numbers."""
+    if (chunk := next(chunks, None)) is None:
+        return
+    blocks = map(split, chain([chunk], chunks))
+    with ThreadPoolExecutor(1) as thread:
+        pending = deque(thread.submit(next, blocks, None) for _ in range(_CHUNKS_AHEAD))
+        while (block := pending.popleft().result()) is not None:
+            pending.append(thread.submit(next, blocks, None))
+            yield block
 
 
 def _separator(text: str) -> str:
@@ -93,12 +108,12 @@ def _cut(data: bytes, separator: int) -> pa.ListArray:
     """What `split_pattern` gives for lines and then cells, several times faster and at any width."""
     codes = np.frombuffer(data, np.uint8)
     marks = np.flatnonzero((codes == separator) | (codes == _NEWLINE))
-    content = data.translate(None, bytes([separator, _NEWLINE]))
-    # With the marks gone, each cell ends where its mark stood, less the marks before it.
-    ends = np.arange(-1, len(marks) + 1, dtype=np.int32)
-    np.subtract(marks, ends[1:-1], out=ends[1:-1], casting="unsafe")
-    ends[0], ends[-1] = 0, len(content)
-    cells = pa.StringArray.from_buffers(len(marks) + 1, pa.py_buffer(ends), pa.py_buffer(content))
+    # The text, as it lies, is an array of cells with a mark between each two.
+    bounds = np.empty(2 * len(marks) + 2, np.int32)
+    bounds[0], bounds[1:-1:2], bounds[-1] = 0, marks, len(data)
+    np.add(bounds[1:-1:2], 1, out=bounds[2::2])
+    pieces = pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
+    cells = pc.take(pieces, np.arange(0, len(pieces), 2, dtype=np.int32), boundscheck=False)
     row_ends = np.flatnonzero(codes.take(marks) == _NEWLINE) + 1
     return pa.ListArray.from_arrays(np.concatenate([[0], row_ends, [len(cells)]], dtype=np.int32), cells)
 

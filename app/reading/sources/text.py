@@ -8,7 +8,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import IO, Any
 
 from bs4.dammit import UnicodeDammit
@@ -24,7 +24,8 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 # Tried in turn, after a byte-order mark. Statistical detectors misread a few accents among many digits.
 _ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
-_BLOCK = 64 * 2**20  # a longer file is decoded piece by piece, to bound memory
+# A long file is decoded piece by piece, to bound memory. UTF-16 must fit the piece that has its mark.
+_FIRST_BLOCK, _LATER_BLOCK = 64 * 2**20, 8 * 2**20
 _CHUNK = 2**20
 _LONGEST_LINE = 16 * 2**20
 _NOT_TEXT = (
@@ -50,7 +51,9 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
     start = file.read(8)
     file.seek(0)
     unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
-    blocks = _blocks(unpack(file) if unpack else file, limits)
+    blocks = _blocks(
+        unpack(file) if unpack else file, _FIRST_BLOCK if unpack else min(size, _FIRST_BLOCK), limits
+    )
     text = next(blocks, "")
     length = len(text) * size / max(1, file.tell())
     chunks = chain.from_iterable(map(_chunks, chain(iter([text]), blocks)))
@@ -58,9 +61,10 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
     return Text(first, chunks, length / max(1, len(first)))
 
 
-def _blocks(stream: IO[bytes], limits: Limits) -> Iterator[str]:
+def _blocks(stream: IO[bytes], first: int, limits: Limits) -> Iterator[str]:
+    sizes = chain([first], repeat(_LATER_BLOCK))
     try:
-        while block := stream.read(_BLOCK) + stream.readline(_LONGEST_LINE):
+        while block := stream.read(next(sizes)) + stream.readline(_LONGEST_LINE):
             limits.check_bytes(stream.tell())
             text = UnicodeDammit(block, user_encodings=_ENCODINGS).unicode_markup or ""
             del block
