@@ -58,6 +58,11 @@ def sample_iri(id: str) -> str:
     return resource_iri("sample", id)
 
 
+def import_iri(name: str) -> str:
+    """Not among the resources: what lies under it is the user's."""
+    return f"{BASE}imported/{segment(name)}"
+
+
 def cohort_iri(id: str) -> str:
     return resource_iri("cohort", id)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ontology.exchange.lines import Line, iri
+from ontology.exchange.lines import TYPE, Line, iri
 
 SMALLEST_GROUP = 5
 
@@ -36,7 +36,7 @@ def _without_small_groups(lines: list[Line]) -> list[Line]:
         subject
         for subject, predicate, value in lines
         if (predicate == iri("cns:patients") and int(value.split('"')[1]) < SMALLEST_GROUP)
-        or (predicate == iri("rdf:type") and value == iri("cns:SurvivalPoint"))
+        or (predicate == TYPE and value == iri("cns:SurvivalPoint"))
     }
     parts = [(whole, part) for whole, predicate, part in lines if predicate == iri("cns:has_part")]
     nodes.update([part for whole, part in parts if whole in nodes])

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Literal, get_args
 from xml.etree import ElementTree
 
@@ -10,8 +11,8 @@ import pyoxigraph as ox
 
 from ontology.errors import OntologyError
 from ontology.exchange.anonymity import KNOWLEDGE_OWNERS, without_patients
-from ontology.exchange.lines import Line, iri, lines_of
-from ontology.vocabulary import BASE, BGO, BGO_ONTOLOGY, CNS, CNS_ONTOLOGY, PREFIXES, RESOURCES, resource_iri
+from ontology.exchange.lines import BUILT_IN, TYPE, Line, iri, is_blank, lines_of, units
+from ontology.vocabulary import BASE, BGO, BGO_ONTOLOGY, CNS, CNS_ONTOLOGY, PREFIXES, RESOURCES, import_iri
 
 Format = Literal["rdfxml", "turtle", "jsonld", "zip"]
 Content = Literal["all", "schema", "knowledge"]
@@ -20,7 +21,7 @@ _OWNERS = {"all": ("",), "schema": ("module:",), "knowledge": KNOWLEDGE_OWNERS}
 _SYNTAXES = {"rdfxml": ox.RdfFormat.RDF_XML, "turtle": ox.RdfFormat.TURTLE, "jsonld": ox.RdfFormat.JSON_LD}
 # Our resources' paths would be written as escaped local names, which not every parser reads.
 _PREFIXES = {name: namespace for name, namespace in PREFIXES.items() if not namespace.startswith(RESOURCES)}
-_TYPE, _IMPORTS, _ONTOLOGY = iri("rdf:type"), iri("owl:imports"), iri("owl:Ontology")
+_IMPORTS, _ONTOLOGY = iri("owl:imports"), iri("owl:Ontology")
 _INDIVIDUAL = iri("owl:NamedIndividual")
 
 
@@ -34,6 +35,7 @@ def export(
     owned = {
         owner: lines_of(owner, triples) for owner, triples in chunks if owner.startswith(_OWNERS[content])
     }
+    owned = _with_imports_tidied(owned)
     if content == "knowledge":
         owned = without_patients(owned)
     if format == "zip":
@@ -41,14 +43,44 @@ def export(
     return _document(_merged(owned), _SYNTAXES[format])
 
 
-def _merged(owned: Mapping[str, list[Line]]) -> Iterable[Line]:
-    """A document can be one ontology only, so BGO keeps its description and loses its header."""
-    for lines in owned.values():
-        for line in lines:
-            subject, predicate, _ = line
-            is_header = subject == f"<{BGO_ONTOLOGY}>" and predicate in (_TYPE, iri("owl:versionIRI"))
-            if predicate != _IMPORTS and not is_header:
-                yield line
+def _with_imports_tidied(owned: dict[str, list[Line]]) -> dict[str, list[Line]]:
+    """Imported files lose their headers, and their notes on statements that no longer hold.
+
+    An OWL tool would take such a note as the statement itself, and so bring a stale relation back.
+    """
+    imported = {owner: units(lines) for owner, lines in owned.items() if owner.startswith("import:")}
+    noted = {statement for each in imported.values() for unit in each if (statement := _noted_by(unit))}
+    stale = noted.difference(*owned.values()) if noted else noted
+    return owned | {
+        owner: _without_header(line for unit in each if _noted_by(unit) not in stale for line in unit)
+        for owner, each in imported.items()
+    }
+
+
+def _noted_by(unit: list[Line]) -> tuple[str, ...] | None:
+    """The statement about one of our resources that an axiom annotation is on."""
+    values = {predicate: value for _, predicate, value in unit}
+    statement = tuple(
+        values.get(iri(f"owl:annotated{part}"), "") for part in ("Source", "Property", "Target")
+    )
+    return statement if statement[0].startswith(f"<{RESOURCES}") and not is_blank(statement[2]) else None
+
+
+def _without_header(lines: Iterable[Line]) -> list[Line]:
+    """A document can be one ontology only. Any other keeps just its description."""
+    return [
+        line
+        for line in lines
+        if line[1] not in (_IMPORTS, iri("owl:versionIRI")) and line[1:] != (TYPE, _ONTOLOGY)
+    ]
+
+
+def _merged(owned: dict[str, list[Line]]) -> Iterable[Line]:
+    modules = {
+        "module:bgo": _without_header(owned["module:bgo"]),
+        "module:cns": [line for line in owned["module:cns"] if line[1] != _IMPORTS],
+    }
+    return chain.from_iterable((owned | modules).values())
 
 
 def _modules(owned: Mapping[str, list[Line]]) -> dict[str, tuple[str, list[Line]]]:
@@ -59,7 +91,7 @@ def _modules(owned: Mapping[str, list[Line]]) -> dict[str, tuple[str, list[Line]
     for owner, lines in sorted(owned.items()):
         kind, _, name = owner.partition(":")
         if kind == "import":
-            imported.append(resource_iri("import", name))
+            imported.append(import_iri(name))
             header = _header(imported[-1], [CNS_ONTOLOGY])
             modules[f"import-{len(imported)}.owl"] = (imported[-1], header + lines)
         elif kind != "module":
@@ -79,7 +111,7 @@ def _belongs_to_bgo(kind: str, line: Line) -> bool:
 
 
 def _header(ontology: str, imports: list[str]) -> list[Line]:
-    return [(f"<{ontology}>", _TYPE, _ONTOLOGY), *((f"<{ontology}>", _IMPORTS, f"<{it}>") for it in imports)]
+    return [(f"<{ontology}>", TYPE, _ONTOLOGY), *((f"<{ontology}>", _IMPORTS, f"<{it}>") for it in imports)]
 
 
 def _document(lines: Iterable[Line], syntax: ox.RdfFormat) -> bytes:
@@ -88,16 +120,15 @@ def _document(lines: Iterable[Line], syntax: ox.RdfFormat) -> bytes:
     Individuals are declared here, not in the graph, where the declarations would only take up room.
     """
     distinct = set(lines)
-    built_in = tuple(f"<{PREFIXES[name]}" for name in ("owl", "rdf", "rdfs"))
-    typed = [(subject, kind) for subject, predicate, kind in distinct if predicate == _TYPE]
+    typed = [(subject, kind) for subject, predicate, kind in distinct if predicate == TYPE]
     headers = {subject for subject, kind in typed if kind == _ONTOLOGY}
     distinct.update(
-        (subject, _TYPE, _INDIVIDUAL)
+        (subject, TYPE, _INDIVIDUAL)
         for subject, kind in typed
-        if subject.startswith("<") and not kind.startswith(built_in)
+        if subject.startswith("<") and not kind.startswith(BUILT_IN)
     )
     ordered = sorted(
-        f"{subject not in headers:d}{subject} {not (predicate == _TYPE and value.startswith(built_in)):d}"
+        f"{subject not in headers:d}{subject} {not (predicate == TYPE and value.startswith(BUILT_IN)):d}"
         f"{predicate} {value} .\n"
         for subject, predicate, value in distinct
     )

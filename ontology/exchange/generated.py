@@ -1,57 +1,63 @@
 """Tells what the product generated from what people added.
 
-An export may be old or another installation's, so this goes by the form of a statement, not by the graph.
+An export may be old, or another installation's, so this goes by a statement's form and not by the graph:
+it is the product's if it is in the schema, or if it describes one of the product's resources wholly in the
+product's terms.
 """
 
 from collections.abc import Iterable
 from functools import cache
 
-from ontology.exchange.lines import Line, iri, is_blank, lines_of, units
+from ontology.exchange.lines import BUILT_IN, TYPE, Line, iri, is_blank, lines_of, units
 from ontology.triples import module_chunks
-from ontology.vocabulary import BGO_ONTOLOGY, IDENTIFIERS, OBO, PREFIXES, RESOURCES
+from ontology.vocabulary import BASE, BGO_ONTOLOGY, IDENTIFIERS, OBO, RESOURCES
 
-_TYPE = iri("rdf:type")
 _SYMMETRIC = {iri("owl:disjointWith"), iri("owl:inverseOf"), iri("owl:equivalentClass")}
-_CURATED = {iri("bgo:regulates"), iri("bgo:expressed_in")}
+_LEFT_TO_CURATORS = {iri("bgo:regulates"), iri("bgo:expressed_in")}
+_UNDECLARED = {TYPE, iri("rdfs:label"), iri("rdfs:subClassOf")}
+_DECLARATIONS = {
+    iri("rdfs:Datatype"),
+    *(iri(f"owl:{kind}") for kind in ("NamedIndividual", "Thing", "Class", "AnnotationProperty")),
+}
 _OUR_COPY = (iri("dcterms:isPartOf"), f"<{BGO_ONTOLOGY}>")
 _PUBLIC = (f"<{OBO}GO_", f"<{IDENTIFIERS}")
-_BUILT_IN = tuple(f"<{PREFIXES[name]}" for name in ("owl", "rdf", "rdfs", "xsd"))
 
 
 def users_own(lines: list[Line]) -> list[Line]:
     forms, terms = _schema()
-    copies = {subject for subject, *rest in lines if tuple(rest) == _OUR_COPY}
+    go_classes = {line[0] for line in lines if line[1:] == _OUR_COPY}
 
-    def is_data(term: str) -> bool:
-        return term in copies or (term.startswith(f"<{RESOURCES}") and "/import/" not in term)
+    def is_resource(term: str) -> bool:
+        return term in go_classes or term.startswith(f"<{RESOURCES}")
 
     def is_generated(unit: list[Line]) -> bool:
-        if _form(unit) in forms:
-            return True
         subject, predicate, value = unit[0]
-        if len(unit) > 1 or predicate in _CURATED:
+        if not is_resource(subject) and _form(unit) in forms:
+            return True
+        if len(unit) > 1 or predicate in _LEFT_TO_CURATORS:
             return False
-        if predicate == _TYPE and value.startswith(_BUILT_IN):
-            return is_data(subject) or subject in terms or subject.startswith(_BUILT_IN)
-        is_our_predicate = predicate in terms or predicate in (
-            _TYPE,
-            iri("rdfs:label"),
-            iri("rdfs:subClassOf"),
+        if (predicate, value) == (TYPE, iri("owl:Ontology")):
+            return subject.startswith(f"<{BASE}")
+        if predicate == TYPE and value in _DECLARATIONS:
+            return is_resource(subject) or subject in terms or subject.startswith(BUILT_IN)
+        is_plain_value = value.startswith('"') and value.endswith(('"', ">"))  # we never tag a language
+        return (
+            is_resource(subject)
+            and (predicate in terms or predicate in _UNDECLARED)
+            and (is_resource(value) or value in terms or value.startswith(_PUBLIC) or is_plain_value)
         )
-        is_our_value = is_data(value) or value in terms or value.startswith(_PUBLIC) or _is_untagged(value)
-        return is_data(subject) and is_our_predicate and is_our_value
 
-    return [line for unit in units(lines) if not is_generated(unit) for line in unit]
-
-
-def _is_untagged(value: str) -> bool:
-    return value.startswith('"') and value.endswith(('"', ">"))
+    own = [line for unit in units(lines) if not is_generated(unit) for line in unit]
+    # The product declares a GO class only while some gene has it, but the user's axioms need it for good.
+    in_use = go_classes & {term for line in own for term in line}
+    return own + [(term, TYPE, iri("owl:Class")) for term in sorted(in_use)]
 
 
 @cache
 def _schema() -> tuple[frozenset[frozenset[Line]], frozenset[str]]:
+    """The forms of the schema's axioms, and its terms."""
     lines = [line for chunk in module_chunks() for line in lines_of(chunk.owner, chunk.triples)]
-    return frozenset(map(_form, units(lines))), frozenset(s for s, _, _ in lines if not is_blank(s))
+    return frozenset(map(_form, units(lines))), frozenset(line[0] for line in lines if not is_blank(line[0]))
 
 
 def _form(unit: Iterable[Line]) -> frozenset[Line]:

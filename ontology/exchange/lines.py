@@ -1,8 +1,12 @@
 """Triples as three N-Triples terms, which are quick to compare and sort."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
+from urllib.parse import quote
+
+import pyoxigraph as ox
 
 from ontology.store.chunks import statements
 from ontology.vocabulary import PREFIXES
@@ -14,6 +18,16 @@ Line = tuple[str, str, str]
 def iri(curie: str) -> str:
     prefix, name = curie.split(":")
     return f"<{PREFIXES[prefix]}{name}>"
+
+
+TYPE = iri("rdf:type")
+BUILT_IN = tuple(f"<{PREFIXES[name]}" for name in ("owl", "rdf", "rdfs", "xsd"))
+
+
+@lru_cache(maxsize=1 << 16)
+def address(text: str) -> ox.NamedNode:
+    """With any character that an IRI may not hold, such as a space, escaped."""
+    return ox.NamedNode(re.sub(r'[\x00-\x20"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})', lambda bad: quote(bad[0]), text))
 
 
 def split(statement: str) -> Line:

@@ -1,25 +1,122 @@
-"""A user's ontology file as triples. Nothing that the file refers to is ever fetched."""
+"""A user's ontology file as triples that every export can carry. Nothing that it refers to is fetched."""
 
+import json
+import re
+from collections.abc import Iterable
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 import pyoxigraph as ox
 
 from ontology.errors import OntologyError
-from ontology.exchange.lines import Line
-from ontology.vocabulary import resource_iri
+from ontology.exchange.lines import Line, address
+from ontology.exchange.owlxml import Statement, owlxml_triples
+from ontology.triples.writer import printable
+from ontology.vocabulary import PREFIXES, import_iri
+
+_XML = re.compile(rb"<(\?xml|!|[\w:.-]+\s)")  # Turtle can start with "<" too, but an address has no space
+_JSON = re.compile(rb"\{|\[\s*\{")
+_OTHER_FORMATS = {
+    rb"PK\x03\x04|\x1f\x8b": "is an archive. Unpack it, and import the files that you changed",
+    rb"(Prefix|Ontology)\s*\(": "is in OWL functional syntax",
+    rb"(Prefix|Ontology): ": "is in Manchester syntax",
+    rb"format-version:": "is in OBO format",
+}
+_REMEDY = "In Protégé, use File > Save as, and choose RDF/XML, Turtle or OWL/XML."
+_MAX_ENTITY_GROWTH = 20
+_XML_NAME_END = re.compile(r"[^\W\d][\w.-]*$")
 
 
 def parse(data: bytes, name: str) -> list[Line]:
-    start = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    for start, what in _OTHER_FORMATS.items():
+        if re.match(start, data):
+            raise OntologyError(f"{name} {what}." + ("" if "archive" in what else f" {_REMEDY}"))
     try:
-        if start.startswith((b"<?xml", b"<!", b"<rdf:RDF")):
-            text, syntax = ElementTree.canonicalize(data), ox.RdfFormat.RDF_XML
-        else:
-            text = data.decode("utf-8-sig")
-            syntax = ox.RdfFormat.JSON_LD if start.startswith((b"{", b"[")) else ox.RdfFormat.TURTLE
-        quads = ox.parse(text, syntax, base_iri=resource_iri("import", name))
-        return list(
-            dict.fromkeys((str(quad.subject), str(quad.predicate), str(quad.object)) for quad in quads)
-        )
-    except (SyntaxError, ValueError) as error:
-        raise OntologyError(f"{name} cannot be read: {error}. Save it as RDF/XML or Turtle.") from error
+        lines = _lines(_statements(data, import_iri(name)))
+    except RecursionError as error:
+        raise OntologyError(f"{name} is nested too deeply to be read.") from error
+    except (SyntaxError, ValueError, LookupError, expat.ExpatError) as error:
+        raise OntologyError(f"{name} cannot be read: {str(error)[:300].rstrip('.')}. {_REMEDY}") from error
+    if not lines:
+        raise OntologyError(f"{name} holds no statements. {_REMEDY}")
+    return lines
+
+
+def _statements(data: bytes, base: str) -> Iterable[Statement]:
+    if _XML.match(data):
+        root = _checked_root(data)
+        if root == f"{PREFIXES['owl']} Ontology":
+            return owlxml_triples(ElementTree.fromstring(data), base)
+        if root != f"{PREFIXES['rdf']} RDF":
+            raise ValueError(f"it is XML, but neither RDF nor OWL: its root is <{root.rpartition(' ')[2]}>")
+        # This expands the entities and honours the declared encoding, which Oxigraph would not.
+        text, syntax = ElementTree.canonicalize(data), ox.RdfFormat.RDF_XML
+    elif _JSON.match(data):
+        text, syntax = data.decode(), ox.RdfFormat.JSON_LD
+        json.loads(text, object_hook=_refuse_remote_context)
+    else:
+        text, syntax = data.decode(), ox.RdfFormat.TURTLE
+    # Old editors wrote addresses with spaces in them, and Protégé still reads those.
+    quads = ox.parse(text, syntax, base_iri=base, lenient=syntax == ox.RdfFormat.RDF_XML)
+    return ((quad.subject, quad.predicate, quad.object) for quad in quads)
+
+
+def _checked_root(data: bytes) -> str:
+    """The root element's namespace and name. Entities may abbreviate, but not fetch or multiply."""
+    sizes: dict[str, int] = {}
+    elements: list[str] = []
+
+    def declare(name: str, _: bool, value: str | None, *__: object) -> None:
+        if value is None:
+            raise ValueError(f"its entity &{name}; names another file, and none is ever fetched")
+        inner = re.findall(r"&([^#;]+);", value)
+        if any(other not in sizes and other not in ("amp", "lt", "gt", "quot", "apos") for other in inner):
+            raise ValueError(f"its entity &{name}; uses one that is not declared before it")
+        sizes[name] = len(value) + sum(sizes.get(other, 0) for other in inner)
+        if sizes[name] * max(data.count(f"&{name};".encode()), 1) > _MAX_ENTITY_GROWTH * len(data):
+            raise ValueError(f"its entity &{name}; would make it over {_MAX_ENTITY_GROWTH} times as large")
+
+    def begin(name: str, _: object) -> None:
+        elements.append(name)
+        parser.StartElementHandler = None
+
+    parser = expat.ParserCreate(namespace_separator=" ")
+    parser.EntityDeclHandler, parser.StartElementHandler = declare, begin
+    parser.Parse(data, True)
+    return elements[0]
+
+
+def _refuse_remote_context(node: dict[str, object]) -> None:
+    context = node.get("@context", node.get("@import"))
+    for one in context if isinstance(context, list) else [context]:
+        if isinstance(one, str):
+            raise ValueError(
+                f"its context is at {one}, and nothing is ever fetched. Put the context in the file"
+            )
+
+
+def _lines(statements: Iterable[Statement]) -> list[Line]:
+    """Blank nodes are numbered in order, so that the same file always gives the same triples."""
+    blanks: dict[ox.BlankNode, str] = {}
+
+    def written(term: object) -> str:
+        match term:
+            case ox.BlankNode():
+                return blanks.setdefault(term, f"_:n{len(blanks)}")
+            case ox.NamedNode():
+                return str(address(term.value))
+            case ox.Literal(direction=None):
+                text = printable(term.value.replace("\r\n", "\n"))
+                if term.language:
+                    return str(ox.Literal(text, language=term.language.replace("_", "-")))
+                return str(ox.Literal(text, datatype=address(term.datatype.value)))
+        raise ValueError("it uses RDF 1.2, which OWL tools do not read")
+
+    lines = list(dict.fromkeys((written(s), written(p), written(o)) for s, p, o in statements))
+    for predicate in {line[1] for line in lines}:
+        if not predicate.startswith("<") or not _XML_NAME_END.search(predicate[:-1]):
+            raise ValueError(
+                f"RDF/XML cannot carry the property {predicate}. Give it a name that ends in a word"
+            )
+    return lines
