@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 DEFAULT_CLASSIFIER = "ova-wwknn"
 DEFAULT_SELECTOR = "ova-snr"
+# The balanced accuracy that a smaller panel may lose.
+PANEL_TOLERANCE = 0.02
 
 _CLASSIFIERS = {
     DEFAULT_CLASSIFIER: "ova_wwknn.OvaWwknnClassifier",

@@ -14,16 +14,15 @@ _LEVELS = ("low", "medium", "high")
 
 @dataclass(frozen=True)
 class Rule:
-    """A rule node: each gene's level at its centre, its radius, and the training samples that it holds."""
+    """A rule node: how many training samples it holds, and each gene's level in them, highest first."""
 
     label: str
     levels: tuple[tuple[str, str], ...]
-    radius: float
     samples: int
 
     def __str__(self) -> str:
         conditions = " AND ".join(f"{gene} is {level}" for gene, level in self.levels)
-        return f"IF {conditions} THEN {self.label} (radius {self.radius:.2f}, samples {self.samples})"
+        return f"IF {conditions} THEN {self.label} ({self.samples} sample{'s' * (self.samples != 1)})"
 
 
 class RuleNodes:
@@ -67,13 +66,14 @@ class Ecf(SupportClassifier):
 
     def rules(self, genes: Sequence[str]) -> list[Rule]:
         """The rules, broadest first. `genes` names the columns; a level is a third of the range 0..1."""
-        nodes = self.nodes_
-        levels = np.digitize(nodes.centres, [1 / 3, 2 / 3])
+        levels = np.digitize(self.medians_, [1 / 3, 2 / 3])
         return [
             Rule(
-                label=str(self.classes_[nodes.codes[node]]),
-                levels=tuple(zip(genes, (_LEVELS[level] for level in levels[node]), strict=True)),
-                radius=float(nodes.radii[node]),
+                label=str(self.classes_[self.nodes_.codes[node]]),
+                levels=tuple(
+                    (genes[gene], _LEVELS[levels[node, gene]])
+                    for gene in np.argsort(-self.medians_[node], kind="stable")
+                ),
                 samples=int(self.held_[node]),
             )
             for node in np.argsort(-self.held_, kind="stable")
@@ -84,7 +84,10 @@ class Ecf(SupportClassifier):
         for _ in range(self.epochs):
             for sample, code in zip(X[:, None], codes, strict=True):
                 nodes.learn(sample, code)
-        self.held_ = ((nodes.distances(X) <= nodes.radii) & (codes[:, None] == nodes.codes)).sum(axis=0)
+        held = (nodes.distances(X) <= nodes.radii) & (codes[:, None] == nodes.codes)
+        self.held_ = held.sum(axis=0)
+        # A node's centre is just the first of its samples, and may be an odd one.
+        self.medians_ = np.array([np.median(X[rows], axis=0) for rows in held.T])
 
     def _support(self, X: Matrix) -> Matrix:
         distances = self.nodes_.distances(X)

@@ -1,4 +1,8 @@
-"""What several classifiers make of the same samples."""
+"""What other classifiers make of a sample, which may come from another platform than their reference.
+
+On the genes of plain SNR, most of them call another platform's gliomas something else. So they are given
+genes with large differences, which survive the move, and an answer counts only if it holds on two sets.
+"""
 
 from collections.abc import Sequence
 
@@ -7,61 +11,70 @@ from numpy.typing import ArrayLike
 
 from analytics.classifiers.pipeline import on_selected_genes
 from analytics.evaluation.folds import stratified_subsample
+from analytics.normalisation.gene_space import GeneSpace
 from analytics.normalisation.ranks import RankNormaliser
-from analytics.registry import (
-    DEFAULT_CLASSIFIER,
-    DEFAULT_SELECTOR,
-    make_bare_classifier,
-    make_classifier,
-    make_selector,
-)
-from analytics.types import Labels, Matrix
+from analytics.registry import DEFAULT_CLASSIFIER, make_bare_classifier, make_classifier
+from analytics.selection.base import top_columns
+from analytics.selection.moments import Moments
+from analytics.selection.snr import signal_to_noise
+from analytics.types import Indices, Matrix
 
 # Second opinions are trained while the user waits, so a larger reference is thinned, every class alike.
 _REFERENCE_SAMPLES = 500
-
-
-def predict_with_each(
-    known: Matrix, y: Labels, unseen: Matrix, selectors: Sequence[str], classifiers: Sequence[str]
-) -> Labels:
-    """(Selectors x classifiers) x unseen rows, as `make_classifier` would answer, but sharing the work."""
-    normaliser = RankNormaliser()
-    normalised = normaliser.fit_transform(known), normaliser.transform(unseen)
-    predictions = []
-    for selector in selectors:
-        front = on_selected_genes(make_selector(selector), "passthrough")
-        selected = front.fit_transform(normalised[0], y), front.transform(normalised[1])
-        for name in classifiers:
-            if name == DEFAULT_CLASSIFIER:
-                model, (train, test) = make_classifier(selector=selector), (known, unseen)
-            else:
-                model, (train, test) = make_bare_classifier(name), selected
-            predictions.append(model.fit(train, y).predict(test))
-    return np.array(predictions)
+_FEW_GENES, _MANY_GENES = 10, 50
+_DAMPING = 3.0
+_UNSURE = -1
 
 
 def second_opinions(
-    X: ArrayLike, y: ArrayLike, Q: ArrayLike, classifiers: Sequence[str], *, selector: str = DEFAULT_SELECTOR
-) -> list[dict[str, str]]:
-    """For each row of Q (in X's columns, NaN where not measured), each classifier's class.
+    X: ArrayLike, y: ArrayLike, Q: ArrayLike, classifiers: Sequence[str]
+) -> list[dict[str, str | None]]:
+    """For each row of Q (in X's columns, NaN where not measured), each classifier's class, or None.
 
-    They are trained on the genes that the row measures, so its batch changes nothing. They never abstain,
-    but for a row that measures no gene.
+    They are trained on the genes that the row measures, so its batch changes nothing. None of them notices
+    a tissue that belongs to no class.
     """
     for name in classifiers:
-        make_classifier(name, selector=selector)  # A wrong name fails whatever the rows hold.
+        make_bare_classifier(name)  # A wrong name fails whatever the rows hold.
     rows = stratified_subsample(np.asarray(y), _REFERENCE_SAMPLES)
-    known, labels, queries = np.asarray(X)[rows], np.asarray(y)[rows], np.asarray(Q, dtype=float)
+    known, queries = np.asarray(X)[rows], np.atleast_2d(np.asarray(Q, dtype=float))
+    classes, codes = np.unique(np.asarray(y)[rows], return_inverse=True)
     platforms: dict[bytes, list[int]] = {}
     for row, query in enumerate(queries):
         platforms.setdefault(np.isfinite(query).tobytes(), []).append(row)
-    opinions: list[dict[str, str]] = [{} for _ in queries]
+    answers = np.full((len(classifiers), len(queries)), _UNSURE)
     for alike in platforms.values():
         measured = np.isfinite(queries[alike[0]])
-        if not (measured.any() and classifiers):
+        if measured.sum() >= _FEW_GENES and classifiers:
+            answers[:, alike] = _answers(known[:, measured], codes, queries[alike][:, measured], classifiers)
+    return [
+        {
+            name: None if code == _UNSURE else str(classes[code])
+            for name, code in zip(classifiers, row, strict=True)
+        }
+        for row in answers.T
+    ]
+
+
+def _answers(known: Matrix, codes: Indices, unseen: Matrix, classifiers: Sequence[str]) -> list[Indices]:
+    views = _two_views(known, codes, unseen)
+    answers = []
+    for name in classifiers:
+        if name == DEFAULT_CLASSIFIER:
+            answers.append(make_classifier().fit(known, codes).predict(unseen))
             continue
-        unseen = queries[alike][:, measured]
-        answers = predict_with_each(known[:, measured], labels, unseen, [selector], classifiers)
-        for row, classes in zip(alike, answers.T, strict=True):
-            opinions[row] = dict(zip(classifiers, map(str, classes), strict=True))
-    return opinions
+        model = on_selected_genes("passthrough", make_bare_classifier(name))
+        one, other = (model.fit(train, codes).predict(test) for train, test in views)
+        answers.append(np.where(one == other, one, _UNSURE))
+    return answers
+
+
+def _two_views(known: Matrix, codes: Indices, unseen: Matrix) -> list[tuple[Matrix, Matrix]]:
+    """A few genes as they are, and many genes rid of what a platform does to all of them."""
+    normaliser = RankNormaliser()
+    train, test = normaliser.fit_transform(known), normaliser.transform(unseen)
+    moments = Moments.of(train, codes)
+    ranking = top_columns(signal_to_noise(moments, moments.rest(), _DAMPING), _MANY_GENES)
+    few, many = np.unique(ranking[:, :_FEW_GENES]), np.unique(ranking)
+    space = GeneSpace(train[:, many].astype(float), codes, damping=1, level_free=True)
+    return [(train[:, few], test[:, few]), (space.transform(train[:, many]), space.transform(test[:, many]))]

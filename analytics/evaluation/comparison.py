@@ -5,14 +5,22 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
+import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import binomtest
 
-from analytics.classifiers.opinions import predict_with_each
+from analytics.classifiers.pipeline import on_selected_genes
 from analytics.evaluation.metrics import Interval
 from analytics.evaluation.protocol import chance, cohort_in_folds, describe, in_row_order, measure, over_folds
 from analytics.normalisation.ranks import RankNormaliser
-from analytics.registry import CLASSIFIERS, DEFAULT_SELECTOR, make_classifier, make_selector
+from analytics.registry import (
+    CLASSIFIERS,
+    DEFAULT_CLASSIFIER,
+    DEFAULT_SELECTOR,
+    make_bare_classifier,
+    make_classifier,
+    make_selector,
+)
 from analytics.selection.merging import best_in_turn
 from analytics.types import Fold, Labels, Matrix, Progress
 
@@ -76,8 +84,21 @@ def compare(
 
 
 def _predict_fold(X: Matrix, y: Labels, selectors: list[str], classifiers: list[str], fold: Fold) -> Labels:
-    train, test = fold
-    return predict_with_each(X[train], y[train], X[test], selectors, classifiers)
+    """(Selectors x classifiers) x test rows, as `make_classifier` would answer, but sharing the work."""
+    known, labels, unseen = X[fold[0]], y[fold[0]], X[fold[1]]
+    normaliser = RankNormaliser()
+    normalised = normaliser.fit_transform(known), normaliser.transform(unseen)
+    predictions = []
+    for selector in selectors:
+        front = on_selected_genes(make_selector(selector), "passthrough")
+        selected = front.fit_transform(normalised[0], labels), front.transform(normalised[1])
+        for name in classifiers:
+            if name == DEFAULT_CLASSIFIER:
+                model, (train, test) = make_classifier(selector=selector), (known, unseen)
+            else:
+                model, (train, test) = make_bare_classifier(name), selected
+            predictions.append(model.fit(train, labels).predict(test))
+    return np.array(predictions)
 
 
 def _ranked(methods: list[tuple[str, str]], y: Labels, predictions: Labels) -> tuple[MethodResult, ...]:

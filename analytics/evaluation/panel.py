@@ -20,7 +20,13 @@ from analytics.evaluation.protocol import (
     over_folds,
 )
 from analytics.normalisation.ranks import RankNormaliser
-from analytics.registry import DEFAULT_CLASSIFIER, DEFAULT_SELECTOR, make_bare_classifier, make_selector
+from analytics.registry import (
+    DEFAULT_CLASSIFIER,
+    DEFAULT_SELECTOR,
+    PANEL_TOLERANCE,
+    make_bare_classifier,
+    make_selector,
+)
 from analytics.selection.merging import best_in_turn
 from analytics.types import Fold, Indices, Labels, Matrix, Progress
 
@@ -63,7 +69,7 @@ def minimal_panel(
     *,
     selector: str = DEFAULT_SELECTOR,
     classifier: str = DEFAULT_CLASSIFIER,
-    tolerance: float = 0.02,
+    tolerance: float = PANEL_TOLERANCE,
     progress: Progress | None = None,
 ) -> Panel:
     """The smallest panel whose balanced accuracy is within `tolerance` of the best size's."""

@@ -73,9 +73,7 @@ def describe(one: "Diagnosis") -> None:
         "Neighbours": ", ".join(map(str, one.neighbours[:_NEIGHBOURS_SHOWN])),
         "Coverage": f"{coverage.shared} of the reference's {coverage.reference} features, "
         f"{coverage.model_genes_measured} of the model's {coverage.model_genes}",
-        "Second opinions": ", ".join(
-            f"{other}{'' if other.agrees else ' (disagrees)'}" for other in one.second_opinions
-        ),
+        "Second opinions": ", ".join(map(str, one.second_opinions)),
         "Note": " ".join(one.notes),
     }
     for heading, text in facts.items():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, SELECTORS
+from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, PANEL_TOLERANCE, SELECTORS
 from app.cli.discovery import gene_name
 from app.cli.options import DataDir, Format, Task, knowledge_base
 from app.cli.output import follow, line, percent, say, show, table
@@ -67,13 +67,16 @@ def panel(
     task: Task,
     selector: Annotated[str | None, typer.Option(help=f"{_SELECTORS} By default, the task's.")] = None,
     classifier: Annotated[str, typer.Option(help=f"One of {', '.join(CLASSIFIERS)}.")] = DEFAULT_CLASSIFIER,
+    tolerance: Annotated[
+        float, typer.Option(help="The balanced accuracy that may be lost.")
+    ] = PANEL_TOLERANCE,
     plot: Plot = None,
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:
     """Find the smallest gene panel that keeps the accuracy."""
     with knowledge_base(data_dir) as kb:
-        follow(kb, kb.tasks.find_panel(task, selector, classifier))
+        follow(kb, kb.tasks.find_panel(task, selector, classifier, tolerance))
         found = kb.tasks.panel(task)
     show(found.features if format == "tsv" else [found], format, lambda _: _panel(found))
     if not found.beats_chance:

@@ -99,9 +99,9 @@ class Network(View):
 
 class Rule(View):
     label: str = Field(serialization_alias="class")
-    rule: str = Field(examples=["IF GFAP is high AND INSM1 is low THEN glioma (radius 0.21, samples 7)"])
+    rule: str = Field(examples=["IF GFAP is high AND INSM1 is low THEN glioma (7 samples)"])
     samples: int
-    """The class's samples within the rule's radius."""
+    """The class's samples that the rule covers."""
 
 
 class Rules(View):
@@ -154,11 +154,12 @@ class Neighbour(ReferenceSample):
 
 class SecondOpinion(View):
     classifier: str
-    best: str
-    agrees: bool
+    best: str | None
+    """Null when its answer depends on which genes it is given."""
+    agrees: bool | None
 
     def __str__(self) -> str:
-        return f"{self.classifier}: {self.best}"
+        return f"{self.classifier}: {self.best or 'unsure'}{' (disagrees)' * (self.agrees is False)}"
 
 
 class Diagnosis(View):

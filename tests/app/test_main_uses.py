@@ -175,7 +175,9 @@ def test_the_answer_is_the_same_rescaled_and_in_a_batch(bundled_server):
 def test_second_opinions_say_whether_they_agree(bundled_server):
     (item,) = post_example(bundled_server, second_opinion=["svm", "knn"]).json()["items"]
     assert [one["classifier"] for one in item["second_opinions"]] == ["svm", "knn"]
-    assert all(one["agrees"] == (one["best"] == item["best"]) for one in item["second_opinions"])
+    assert all(
+        one["agrees"] == (one["best"] and one["best"] == item["best"]) for one in item["second_opinions"]
+    )
 
 
 def test_a_stored_sample_is_in_the_graph_also_after_a_kill(server):

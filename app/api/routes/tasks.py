@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Path, Query, Request, Response
 
-from analytics.registry import DEFAULT_CLASSIFIER
+from analytics.registry import DEFAULT_CLASSIFIER, PANEL_TOLERANCE
 from app.api.lists import AS_TSV, Page, Paged, json_response
 from app.api.routes.jobs import accepted
 from app.api.routes.ontology import AS_RDF, described
@@ -80,9 +80,16 @@ def router(kb: KnowledgeBase) -> APIRouter:
         return kb.tasks.panel(id)
 
     @routes.post("/{id:path}/panel", status_code=202, response_model=Job)
-    def find_panel(id: TaskId, selector: str | None = None, classifier: str = DEFAULT_CLASSIFIER) -> Response:
+    def find_panel(
+        id: TaskId,
+        selector: str | None = None,
+        classifier: str = DEFAULT_CLASSIFIER,
+        tolerance: Annotated[
+            float, Query(ge=0, lt=1, description="The balanced accuracy that may be lost.")
+        ] = PANEL_TOLERANCE,
+    ) -> Response:
         """Search for the smallest gene panel that keeps the accuracy."""
-        return accepted(kb.tasks.find_panel(id, selector, classifier))
+        return accepted(kb.tasks.find_panel(id, selector, classifier, tolerance))
 
     @routes.get("/{id:path}/rules")
     def rules(

@@ -129,10 +129,11 @@ class Diagnoses:
 
     def _opinions(
         self, expression: "Expression", task_id: str, results: Sequence[_Result], classifiers: Collection[str]
-    ) -> list[dict[str, str]]:
-        """Other classifiers cannot abstain, so they are asked only about samples that the task can judge."""
-        opinions: list[dict[str, str]] = [{} for _ in results]
-        if not (names := [chosen(name, CLASSIFIERS, "classifier") for name in classifiers]):
+    ) -> list[dict[str, str | None]]:
+        """Other classifiers notice no strange sample, so they are asked only where the task can judge."""
+        opinions: list[dict[str, str | None]] = [{} for _ in results]
+        names = [chosen(name, CLASSIFIERS, "classifier") for name in classifiers]
+        if not names or task_id in published.UNPROVEN:
             return opinions
         from analytics.classifiers.opinions import second_opinions
 
@@ -156,7 +157,7 @@ class Diagnoses:
         results: Sequence[_Result],
         names: Sequence[str],
         ids: Sequence[str | None],
-        opinions: Sequence[Mapping[str, str]],
+        opinions: Sequence[Mapping[str, str | None]],
     ) -> list[views.Diagnosis]:
         known = self._context.tasks()
         present = Presenter(db, (one for result in results for one in result.all), known)
@@ -168,7 +169,9 @@ class Diagnoses:
                     "notes": advice if _leads_on(result.diagnosis) else (),
                     "second_opinions": tuple(
                         views.SecondOpinion(
-                            classifier=method, best=best, agrees=best == result.diagnosis.prediction.best
+                            classifier=method,
+                            best=best,
+                            agrees=None if best is None else best == result.diagnosis.prediction.best,
                         )
                         for method, best in opinion.items()
                     ),

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, SELECTORS
-from app.errors import NotFound
+from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, PANEL_TOLERANCE, SELECTORS
+from app.errors import BadInput, NotFound
 from app.knowledge import published, views
 from app.knowledge.context import Context
 from app.knowledge.names import chosen
@@ -62,13 +62,21 @@ class Tasks:
         )
 
     def find_panel(
-        self, task_id: str, selector: str | None = None, classifier: str = DEFAULT_CLASSIFIER
+        self,
+        task_id: str,
+        selector: str | None = None,
+        classifier: str = DEFAULT_CLASSIFIER,
+        tolerance: float = PANEL_TOLERANCE,
     ) -> Job:
         from app.knowledge.work.analysing import FindPanel
 
         (selector,) = self._selectors(task_id, [selector] if selector else [])
+        if not 0 <= tolerance < 1:
+            raise BadInput(f"The tolerance is a fraction from 0 up to 1, such as 0.05, not {tolerance}.")
         classifier = chosen(classifier, CLASSIFIERS, "classifier")
-        return self._context.jobs.start(FindPanel(self._cohort(task_id), task_id, selector, classifier))
+        return self._context.jobs.start(
+            FindPanel(self._cohort(task_id), task_id, selector, classifier, tolerance)
+        )
 
     def rules(self, task_id: str, genes: int = 2) -> views.Rules:
         """ECF's rules on this many genes for each class."""

@@ -11,7 +11,6 @@ from analytics.evaluation.folds import stratified_subsample
 from analytics.evaluation.panel import minimal_panel
 from analytics.evaluation.protocol import TooFewPatients
 from analytics.evaluation.rules import learn_rules
-from analytics.registry import DEFAULT_CLASSIFIER
 from app.errors import BadInput
 from app.jobs.work import Commit, Overtaken, Report
 from app.knowledge import rendering, views
@@ -78,7 +77,8 @@ class FindPanel:
     cohort: str
     task: str
     selector: str
-    classifier: str = DEFAULT_CLASSIFIER
+    classifier: str
+    tolerance: float
 
     @_enough_patients()
     def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
@@ -90,6 +90,7 @@ class FindPanel:
             data.patients,
             selector=self.selector,
             classifier=self.classifier,
+            tolerance=self.tolerance,
             progress=lambda done: report(done, "Searching for a panel"),
         )
         return _saving(

@@ -101,8 +101,8 @@ def test_ecf_nodes_grow_shrink_and_multiply():
 def test_ecf_rules_read_as_sentences():
     model = Ecf().fit([[0.9, 0.1], [0.9, 0.2], [0.1, 0.5]], ["glioma", "glioma", "pnet"])
     assert [str(rule) for rule in model.rules(["GFAP", "INSM1"])] == [
-        "IF GFAP is high AND INSM1 is low THEN glioma (radius 0.07, samples 2)",
-        "IF GFAP is low AND INSM1 is medium THEN pnet (radius 0.01, samples 1)",
+        "IF GFAP is high AND INSM1 is low THEN glioma (2 samples)",
+        "IF INSM1 is medium AND GFAP is low THEN pnet (1 sample)",
     ]
 
 

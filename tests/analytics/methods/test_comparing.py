@@ -104,5 +104,19 @@ def test_second_opinions_use_what_each_query_measured(planted):
     Q = np.log2(Q)
     Q[::2, ::2] = Q[5] = np.nan
     opinions = second_opinions(X, y, Q, ["svm", "newfm"])
-    assert opinions == [*({"svm": label, "newfm": label} for label in truth[:5]), {}]
+    assert opinions == [
+        *({"svm": label, "newfm": label} for label in truth[:5]),
+        {"svm": None, "newfm": None},
+    ]
     assert second_opinions(X, y, Q[2:3], ["svm", "newfm"]) == opinions[2:3]
+
+
+def test_a_second_opinion_abstains_when_two_gene_sets_disagree(planted):
+    X, y = planted(classes="ab", genes=400)
+    X[:, 100:190] = np.random.default_rng(0).lognormal(np.log(128), 0.1, (len(y), 90))
+    for label, strong, weak in (("a", np.s_[180:185], np.s_[100:140]), ("b", np.s_[185:190], np.s_[140:180])):
+        X[y == label, strong] *= 8
+        X[y == label, weak] *= 3
+    torn = X[0].copy()
+    torn[100:180] = X[-1, 100:180]  # The strongest markers say a, and the many weaker ones b.
+    assert second_opinions(X, y, [X[0], torn], ["knn"]) == [{"knn": "a"}, {"knn": None}]
