@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filelock import FileLock
+
 from app.errors import Conflict, NotFound, TooLarge
 from app.knowledge import rendering, views
 from app.knowledge.context import Context
@@ -54,9 +56,11 @@ class Ontology:
 
         secret = self._context.settings.publish_password
         password = secret.get_secret_value() if secret else None
-        return publish(
-            self._chunks(), url, graph_iri=graph_iri or DEFAULT_GRAPH, user=user, password=password
-        )
+        # Two runs at once would share the store's staging graph.
+        with FileLock(self._context.settings.data_dir / "publish.lock", mode=0o600):
+            return publish(
+                self._chunks(), url, graph_iri=graph_iri or DEFAULT_GRAPH, user=user, password=password
+            )
 
     def imported(self) -> list[views.ImportedOntology]:
         return [
