@@ -6,15 +6,15 @@ import numpy as np
 
 from analytics.discovery.contrasts import Contrasts
 from analytics.discovery.enrichment import enriched_sets
-from analytics.types import Indices
+from analytics.types import Indices, Mask, Vector
 from app.discovery.reference import Reference
 from app.genes.catalogue import Catalogue
 from app.genes.gene_sets import gene_sets
 from ontology.facts import DiscriminantGene, Enrichment, Support
 
 # A class has too few discriminant genes to test alone, so those most clearly up in it join them.
-CLASS_GENES = 100
-CLASS_GENE_FDR = 0.05
+CLASS_GENES = 200
+SIGNIFICANT = 0.05
 
 _STATISTICS = (
     "snr",
@@ -59,11 +59,13 @@ def enrichment(
     if not len(measured):
         return
     collections = [(sets, sets.among(measured)) for sets in gene_sets(catalogue.functions)]
-    # What a model that does not beat chance finds important is noise; a significant t-test still counts.
+    # What a model that does not beat chance finds important is noise.
     up = [support for support in supports if support.direction == "up"] if reference.reliable else []
+    # Where the classes are known to differ, an FDR would only cost a small class its best markers.
+    significant = (contrasts.p_value if reference.reliable else contrasts.fdr) <= SIGNIFICANT
     for code, label in enumerate(contrasts.classes):
         columns = [reference.columns[support.feature.name] for support in up if support.label == label]
-        genes = np.union1d(entrez[columns], _most_clearly_up(entrez, contrasts, code))
+        genes = np.union1d(entrez[columns], _most_clearly_up(entrez, contrasts.snr[code], significant[code]))
         listed = np.flatnonzero(np.isin(measured, genes))
         found = [(sets, hit) for sets, membership in collections for hit in enriched_sets(membership, listed)]
         for sets, hit in sorted(found, key=lambda pair: pair[1].p_value):
@@ -81,8 +83,7 @@ def enrichment(
             )
 
 
-def _most_clearly_up(entrez: Indices, contrasts: Contrasts, code: int) -> list[int]:
-    snr = contrasts.snr[code]
-    columns = np.flatnonzero((entrez > 0) & (snr > 0) & (contrasts.fdr[code] <= CLASS_GENE_FDR))
+def _most_clearly_up(entrez: Indices, snr: Vector, significant: Mask) -> list[int]:
+    columns = np.flatnonzero((entrez > 0) & (snr > 0) & significant)
     best_first = entrez[columns[np.argsort(-snr[columns], kind="stable")]]
     return list(dict.fromkeys(best_first.tolist()))[:CLASS_GENES]

@@ -21,6 +21,7 @@ class Reference:
     attributes: tuple[dict[str, str], ...]
     diagnoses: tuple[Diagnosis, ...]
     groups: Labels | None = None
+    label_column: str = ""
 
     @property
     def reliable(self) -> bool:

@@ -25,6 +25,8 @@ SMALLEST_GROUP = 3
 MIN_PATIENTS, MIN_DEATHS = 10, 5
 MAX_OTHER_COLUMNS = 20
 STORED_POINTS = 100
+# INSM1, RPS11 and NTRK3 on Hu6800: medulloblastoma markers that were picked by tumour type, not by outcome.
+PUBLISHED_MARKERS = ("M93119_at", "X06617_at", "U05012_s_at")
 
 _OUTCOME_NAME = re.compile(
     r"(?i)outcome|surviv|prognos|relaps|recurr|progress|death|follow.?up|(?<![a-z])(os|[pedr]fs|dss)(?![a-z])"
@@ -34,6 +36,10 @@ _PERHAPS_CHOSEN = (
     "This task picks its genes by these patients' outcome: "
     "the p-value holds only if you chose the gene on other grounds."
 )
+_PUBLISHED = (
+    "This marker was named beforehand, and not by this task. "
+    "On Pomeroy's patients the test repeats the published one, and is no independent check."
+)
 _RESTATES_OUTCOME = "These groups restate the outcome, so no test is valid."
 _TRAINED_ON_OUTCOME = (
     "Each prediction comes from a model trained on the other patients' outcomes, "
@@ -41,8 +47,10 @@ _TRAINED_ON_OUTCOME = (
 )
 
 
-def survival_by(reference: Reference, by: By, column_or_name: int | str | None = None) -> SurvivalTest:
-    """For a column or name of a feature, the name of an attribute, or the predictions. Full curves."""
+def survival_by(
+    reference: Reference, by: By, column_or_name: int | str | None = None, genes: Sequence[Feature] = ()
+) -> SurvivalTest:
+    """For a feature's column or name, an attribute, or the predictions. `genes` are the discriminant ones."""
     patients = _Patients(reference)
     if not patients.rows:
         raise BadInput(
@@ -53,7 +61,7 @@ def survival_by(reference: Reference, by: By, column_or_name: int | str | None =
         column = reference.columns.get(column_or_name) if isinstance(column_or_name, str) else column_or_name
         if column is None:
             raise NotFound(f"{reference.task} has no feature {column_or_name}.")
-        test = patients.by_gene(column)
+        test = patients.by_gene(column, genes)
     else:
         test = patients.by_prediction() if by == "prediction" else patients.by_attribute(str(column_or_name))
     if not test.groups:
@@ -65,14 +73,16 @@ def survival_by(reference: Reference, by: By, column_or_name: int | str | None =
 
 
 def survival_tests(reference: Reference, genes: Sequence[Feature]) -> list[SurvivalTest]:
-    """By prediction, by each attribute and by each of these genes, with an FDR within each kind."""
+    """By prediction, by each attribute and by each of these genes and the markers, with an FDR within each kind."""
     patients = _Patients(reference, STORED_POINTS)
     if len(patients.rows) < MIN_PATIENTS or patients.died.sum() < MIN_DEATHS:
         return []
     other = sorted({name for row in patients.rows for name in reference.clinical[row].other})
     names = [*KNOWN_ATTRIBUTES, *other[:MAX_OTHER_COLUMNS], "class"]
     by_attribute = {test.groups: test for test in map(patients.by_attribute, reversed(names))}  # no repeats
-    by_gene = [patients.by_gene(reference.columns[gene.name], chosen=True) for gene in dict.fromkeys(genes)]
+    markers = [column for column, one in enumerate(reference.features) if one.name in PUBLISHED_MARKERS]
+    columns = dict.fromkeys([*(reference.columns[gene.name] for gene in genes), *markers])
+    by_gene = [patients.by_gene(column, genes) for column in columns]
     return [
         *_with_fdr([patients.by_prediction()]),
         *_with_fdr(sorted((t for t in by_attribute.values() if t.p_value is not None), key=lambda t: t.name)),
@@ -100,12 +110,17 @@ class _Patients:
         self.months = np.array([clinical[row].followup_months for row in self.rows], dtype=float)
         self.died = np.array([clinical[row].status == "dead" for row in self.rows], dtype=bool)
 
-    def by_gene(self, column: int, *, chosen: bool = False) -> SurvivalTest:
+    def by_gene(self, column: int, discriminant: Sequence[Feature]) -> SurvivalTest:
         reference, feature = self._reference, self._reference.features[column]
         groups = split_at_median(reference.X[self.rows, column])
         test = replace(self._compare("gene", feature.symbol or feature.name, groups), feature=feature)
         if not self._labels_are_outcome:
             return test
+        if feature.name in PUBLISHED_MARKERS:
+            return _with_caveat(test, _PUBLISHED)
+        chosen = any(
+            one.name == feature.name or (one.gene and one.gene == feature.gene) for one in discriminant
+        )
         return _untested(test, _CHOSEN_BY_OUTCOME) if chosen else _with_caveat(test, _PERHAPS_CHOSEN)
 
     def by_prediction(self) -> SurvivalTest:
@@ -143,9 +158,7 @@ class _Patients:
 
     @cached_property
     def _labels_are_outcome(self) -> bool:
-        # A user's task is NAME-COLUMN, and only the column says what the labels are.
-        column = self._reference.task.rpartition("-")[2]
-        return self._is_outcome(column, np.asarray(self._reference.y)[self.rows])
+        return self._is_outcome(self._reference.label_column, np.asarray(self._reference.y)[self.rows])
 
     def _is_outcome(self, name: str, groups: Labels) -> bool:
         grouped = groups != ""

@@ -38,7 +38,10 @@ class Functions:
             return TermInfo(id, name, _PATHWAY_DEFINITIONS[source].format(name), source.lower())
         parents = tuple(map(go_id, self.terms["is_a"][row].split()))
         namespace = _NAMESPACES[self.terms["aspect"][row]]
-        return TermInfo(id, self.terms["name"][row], self._definitions[row], namespace, parents)
+        name = self.terms["name"][row]
+        # The source lacks the definitions of about one term in six.
+        definition = self._definitions[row] or f"The GO {namespace.replace('_', ' ')} '{name}'."
+        return TermInfo(id, name, definition, namespace, parents)
 
     @cached_property
     def annotations(self) -> Columns:

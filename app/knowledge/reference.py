@@ -85,7 +85,14 @@ class Reference:
         """What discovery works from."""
         data = self.data
         return Evidence(
-            self.task.question.id, data.X, self.y, data.features, data.attributes, out_of_fold, data.patients
+            self.task.question.id,
+            data.X,
+            self.y,
+            data.features,
+            data.attributes,
+            out_of_fold,
+            data.patients,
+            self.task.question.label_column,
         )
 
     def _ranked(self, genes: Iterable[GeneEvidence]) -> tuple[ImportantGene, ...]:

@@ -71,7 +71,8 @@ class Discovery:
         ]
         if not columns:
             raise NotFound(f"The cohort of {task_id!r} does not measure {name!r}.")
-        return [survival_by(evidence, by, column) for column in columns]
+        discriminant = [one.feature for one in self._findings(task_id).discriminant_genes]
+        return [survival_by(evidence, by, column, discriminant) for column in columns]
 
     def _findings(self, task_id: str) -> facts.Findings:
         return self._context.read(tasks.findings, self._context.task(task_id).question.id)

@@ -7,6 +7,7 @@ from scipy import stats
 
 from analytics.diagnosis.results import Coverage, Diagnosis, GeneEvidence
 from app.data.bundled import pomeroy_a, pomeroy_b, pomeroy_clinical
+from app.data.downloads import fetch_northcott
 from app.discovery.findings import discover
 from app.discovery.reference import Reference
 from app.discovery.survival import survival_by
@@ -27,7 +28,7 @@ def reference_of(cohort, label, task="own-label"):
     attributes = tuple(clinical[cohort.samples[row]] for row in rows)
     diagnoses = tuple(said(its[label], int(its.get("status") != "dead")) for its in attributes)
     y, features = np.array([its[label] for its in attributes]), load_catalogue().features(cohort.features)
-    return Reference(task, cohort.values[rows], y, features, attributes, diagnoses)
+    return Reference(task, cohort.values[rows], y, features, attributes, diagnoses, label_column=label)
 
 
 def findings_of(reference, label, probe):
@@ -49,6 +50,10 @@ def with_column(reference, name, cell):
     return replace(reference, attributes=tuple({**its, name: cell(its)} for its in reference.attributes))
 
 
+def functions_of(findings, label):
+    return [term.name for term in findings.enrichment if term.label == label]
+
+
 def test_insm1_and_the_functions_of_the_tumour_classes():
     reference = reference_of(pomeroy_a(), "tumour_type")
     findings = findings_of(reference, "medulloblastoma", "M93119_at")
@@ -58,12 +63,20 @@ def test_insm1_and_the_functions_of_the_tumour_classes():
     assert gene.fold_change == pytest.approx(values[inside].mean() / values[~inside].mean())
     assert gene.p_value < gene.fdr < 0.05 < 0.9 < gene.stability
 
-    names = [term.name for term in findings.enrichment if term.label == "normal-cerebellum"]
-    assert any("synap" in name for name in names)
+    assert "oligodendrocyte differentiation" in functions_of(findings, "malignant-glioma")
     measured = {feature.gene for feature in reference.features}
     assert all(term.background_genes < len(measured) for term in findings.enrichment)
     assert all(load_catalogue().term(term.term).name == term.name for term in findings.enrichment)
     assert (findings.survival, findings.treatments) == ((), ())  # only seven of A were followed up
+
+
+def test_the_subgroups_have_their_known_functions(real_data):
+    cohort = fetch_northcott(real_data)
+    y = np.array([cohort.attributes[sample].get("subgroup", "") for sample in cohort.samples])
+    X, y, features = cohort.values[y != ""], y[y != ""], load_catalogue().features(cohort.features)
+    findings = discover(Reference("subgroup", X, y, features, ({},) * len(y), ()), [], load_catalogue())
+    assert any("GLI proteins" in name for name in functions_of(findings, "SHH"))
+    assert "visual perception" in functions_of(findings, "Group3")
 
 
 def test_findings_survive_json_with_gaps_and_unknown_genes(histology):
@@ -98,12 +111,25 @@ def test_survival_by_gene_agrees_with_scipy(histology):
 
 
 def test_genes_chosen_by_outcome_get_no_p_value(histology, outcome):
-    by_kind = {test.by: test for test in findings_of(outcome, "alive", "U05012_s_at").survival}
-    assert (by_kind["gene"].p_value, by_kind["gene"].fdr) == (None, None)
-    assert "chosen" in by_kind["gene"].caveat
-    assert "trained" in by_kind["prediction"].caveat
-    assert "other grounds" in survival_by(outcome, "gene", "U05012_s_at").caveat
-    assert findings_of(histology, "desmoplastic", "U05012_s_at").survival[-1].p_value is not None
+    stored = {test.name: test for test in findings_of(outcome, "alive", "J03040_at").survival}
+    assert (stored["SPARC"].p_value, stored["SPARC"].fdr) == (None, None)
+    assert "chosen" in stored["SPARC"].caveat
+    assert "trained" in stored["predicted class"].caveat
+    assert stored["NTRK3"].p_value is not None
+    assert "beforehand" in stored["NTRK3"].caveat
+    stored = {test.name: test for test in findings_of(histology, "desmoplastic", "J03040_at").survival}
+    assert stored["SPARC"].p_value is not None
+
+
+def test_a_gene_that_is_asked_for_has_the_same_caveat(bundled_kb, outcome):
+    chosen = next(test for test in bundled_kb.discovery.survival("outcome", "gene") if test.p_value is None)
+    (asked,) = bundled_kb.discovery.survival("outcome", "gene", chosen.feature.name)
+    assert (asked.p_value, asked.caveat) == (None, chosen.caveat)
+    assert "other grounds" in survival_by(replace(outcome, diagnoses=()), "gene", "J03040_at").caveat
+
+
+def test_labels_count_as_outcome_by_their_columns_name(histology):
+    assert survival_by(replace(histology, label_column="relapse by 5y"), "gene", "J03040_at").caveat
 
 
 def test_columns_that_restate_the_outcome_are_not_tested(outcome):
