@@ -22,6 +22,9 @@ def diagnose(
     second_opinion: Annotated[
         list[str] | None, typer.Option(help="Another classifier to ask. May repeat.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Also write the report, as one HTML file.")
+    ] = None,
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:
@@ -31,7 +34,14 @@ def diagnose(
         for note in expression.notes:
             say(f"Note: {note}")
         operation = kb.diagnoses.store if store else kb.diagnoses.diagnose
-        show(operation(expression, task, second_opinions=second_opinion or ()), format, _as_text)
+        diagnoses = operation(expression, task, second_opinions=second_opinion or ())
+        show(diagnoses, format, _as_text)
+        if report:
+            from app.web.reports import report_on_file
+            from app.web.saved import report_file
+
+            report.write_text(report_file(report_on_file(kb, expression, diagnoses)), "utf-8")
+            say(f"Wrote {report}.")
 
 
 def _as_text(diagnoses: Sequence["Diagnosis"]) -> None:

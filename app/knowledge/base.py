@@ -1,7 +1,8 @@
 """The one object behind REST, the command line and the pages."""
 
+from functools import cached_property
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from app.knowledge import rendering
 from app.knowledge.context import Context
@@ -15,6 +16,9 @@ from app.knowledge.services.tasks import Tasks
 from app.record import cohorts
 from app.record.database import Record, open_record, setting_up
 from app.settings import Settings
+
+if TYPE_CHECKING:
+    from app.knowledge.services.charts import Charts
 
 
 class KnowledgeBase:
@@ -34,6 +38,12 @@ class KnowledgeBase:
         self.samples = Samples(context, self.genes, self.cohorts)
         self.diagnoses = Diagnoses(context)
         self.ontology = Ontology(context)
+
+    @cached_property
+    def charts(self) -> "Charts":
+        from app.knowledge.services.charts import Charts  # loads the numerical libraries
+
+        return Charts(self.context)
 
     def close(self) -> None:
         self.jobs.close()

@@ -1,0 +1,177 @@
+"""The numbers behind plots: a task's map and heat map, genes by class, and new samples among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from analytics.discovery.pca import fit_projection
+from analytics.evaluation.folds import stratified_subsample
+from analytics.normalisation.ranks import GAP, TOP, RankNormaliser, rank_positions
+from analytics.types import Indices, Matrix, Vector
+from app.errors import Conflict
+from app.knowledge.context import Context
+from app.knowledge.measurements import Measurements
+from app.knowledge.reference import Reference
+from app.knowledge.services.samples import measured, stored_sample
+from app.record import cohorts, profiles, samples
+from ontology.facts import Feature
+
+MOST_SHOWN = 1_000
+"""Of a larger reference, plots show this many samples, shared equally among the classes."""
+_HEAT_MAP_SAMPLES = 200
+_COMPONENTS = 3
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The reference samples in a plot, out of `total`."""
+
+    ids: Sequence[str]
+    names: Sequence[str]
+    labels: Sequence[str]
+    total: int
+
+    def rows_of(self, label: str) -> Indices:
+        return np.flatnonzero(np.asarray(self.labels) == label)
+
+
+@dataclass(frozen=True)
+class SampleMap:
+    samples: Shown
+    coordinates: Matrix  # samples x components
+    explained: tuple[float, ...]
+    genes: int
+
+
+@dataclass(frozen=True)
+class GeneValues:
+    """`own` has a new sample's value for each feature, on the same scale as the reference's."""
+
+    samples: Shown
+    features: Sequence[Feature]
+    values: Matrix  # samples x features
+    own: Vector | None = None
+
+
+class _Ranks:
+    """The reference ranked on just these columns: ranks over different genes cannot be compared."""
+
+    def __init__(self, X: Matrix, columns: Indices, shown: Shown) -> None:
+        self.columns, values = columns, X if len(columns) == X.shape[1] else X[:, columns]
+        self.positions, self._normaliser = rank_positions(values), RankNormaliser()
+        self._projection = fit_projection(self._normaliser.fit_transform(values), _COMPONENTS)
+        self.map = SampleMap(
+            shown, self._projection.coordinates, self._projection.explained, len(self._projection.columns)
+        )
+
+    def place(self, values: Matrix) -> Matrix:
+        levels = np.where(np.isnan(values), np.nan, self._normaliser.transform(values))
+        return self._projection.place(levels)
+
+
+class _Subsample:
+    """Enough of a reference to draw it, which is quick to load however large the cohort."""
+
+    def __init__(self, context: Context, task_id: str) -> None:
+        task = context.task(task_id)
+        cohort = context.cohort(task.model.cohort)
+        with context.record.reading() as db:
+            observed = samples.labels_in(db, task_id)
+            members = [
+                id_ for id_ in cohorts.members(db, cohort.id) if observed.get(id_) in task.model.classes
+            ]
+            if not members:
+                raise Conflict(f"The task {task_id!r} has no reference samples left.")
+            y = np.array([observed[id_] for id_ in members])
+            rows = stratified_subsample(y, MOST_SHOWN)
+            ids = [members[row] for row in rows]
+            stored = samples.with_ids(db, ids)
+            self.reference = Reference(task, Measurements.load(db, cohort, ids), y[rows])
+        self.shown = Shown(ids, [stored[id_].name for id_ in ids], y[rows].tolist(), len(members))
+        self.X, self._features = self.reference.data.X, self.reference.data.features
+        self._ranks = lru_cache(2)(
+            lambda mask: _Ranks(self.X, np.flatnonzero(np.frombuffer(mask, bool)), self.shown)
+        )
+
+    def ranks(self, shared: Sequence[bool]) -> _Ranks:
+        return self._ranks(np.asarray(shared, bool).tobytes())
+
+    def find(self, names: Sequence[str]) -> tuple[list[Feature], list[int]]:
+        columns = [self._column_of[name] for name in names if name in self._column_of]
+        return [self._features[column] for column in columns], columns
+
+    @cached_property
+    def _column_of(self) -> dict[str, int]:
+        return {feature.name: column for column, feature in enumerate(self._features)}
+
+
+class Newcomers:
+    """Samples from any platform among a task's reference. They play no part in its map."""
+
+    def __init__(self, subsample: _Subsample, aligned: Matrix) -> None:
+        self._subsample = subsample
+        self._ranks = ranks = subsample.ranks((~np.isnan(aligned).all(axis=0)).tolist())
+        self._values = aligned[:, ranks.columns]
+        self.map, self.places = ranks.map, ranks.place(self._values)
+
+    def percentiles(self, row: int, names: Sequence[str]) -> GeneValues:
+        """Where each gene ranks within its own sample, from 0 to 100: that needs no common unit."""
+        known = self._subsample.find(names)
+        shared = np.isin(known[1], self._ranks.columns)
+        columns = np.searchsorted(self._ranks.columns, np.compress(shared, known[1]))
+        own = rank_positions(self._values[[row]])
+        positions = np.vstack([self._ranks.positions[:, columns], own[:, columns]])
+        percentiles = np.where(positions == GAP, np.nan, positions * (100 / TOP))
+        features = [feature for feature, kept in zip(known[0], shared, strict=True) if kept]
+        return GeneValues(self._subsample.shown, features, percentiles[:-1], percentiles[-1])
+
+
+class Charts:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._load = lru_cache(8)(lambda task_id, *state: _Subsample(context, task_id))
+
+    def sample_map(self, task_id: str) -> SampleMap:
+        subsample = self._subsample(task_id)
+        return subsample.ranks([True] * subsample.X.shape[1]).map
+
+    def as_measured(self, task_id: str, names: Sequence[str]) -> GeneValues:
+        subsample = self._subsample(task_id)
+        features, columns = subsample.find(names)
+        return GeneValues(subsample.shown, features, subsample.X[:, columns])
+
+    def heat_map(self, task_id: str, names: Sequence[str]) -> GeneValues:
+        """Each gene's z-scores of its normalised level, with the samples in the order of their classes."""
+        subsample = self._subsample(task_id)
+        features, columns = subsample.find(names)
+        y, shown = subsample.reference.y, subsample.shown
+        rows = stratified_subsample(y, _HEAT_MAP_SAMPLES)
+        rows = rows[np.argsort(y[rows], kind="stable")]
+        values = subsample.X[rows]
+        levels = RankNormaliser().fit_transform(values)[:, columns].astype(float)
+        scores = (levels - levels.mean(axis=0)) / np.maximum(levels.std(axis=0), 1e-9)
+        scores[np.isnan(values[:, columns])] = np.nan
+        ids, sample_names, labels = (
+            [part[row] for row in rows] for part in (shown.ids, shown.names, shown.labels)
+        )
+        return GeneValues(Shown(ids, sample_names, labels, shown.total), features, scores)
+
+    def newcomers(self, task_id: str, features: Sequence[str], values: Matrix) -> Newcomers:
+        subsample = self._subsample(task_id)
+        return Newcomers(subsample, subsample.reference.align(features, values))
+
+    def stored(self, task_id: str, sample_id: str) -> Newcomers:
+        """A stored sample, by the values that this task diagnosed."""
+        cohort = self._context.cohort(self._context.task(task_id).model.cohort)
+        with self._context.record.reading() as db:
+            if (values := profiles.in_cohort(db, sample_id, cohort.id)) is None:
+                features, values = measured(db, stored_sample(db, sample_id))
+            else:
+                features = self._context.read(profiles.features, cohort.platform)
+        return self.newcomers(task_id, features, values[None])
+
+    def _subsample(self, task_id: str) -> _Subsample:
+        model = self._context.task(task_id).model
+        return self._load(task_id, model.version, self._context.cohort(model.cohort).revision)

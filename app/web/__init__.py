@@ -1,0 +1,1 @@
+"""The workbench: pages and reports, as thin shells over the knowledge base."""

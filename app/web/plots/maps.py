@@ -1,0 +1,84 @@
+"""The reference on its principal components, and new samples on that map."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from app.knowledge import views
+from app.web.addresses import address
+from app.web.colours import INK, colours, symbols
+from app.web.plots.figure import Figure, Trace, axis, figure, label, rounded, subsample_note, text
+
+if TYPE_CHECKING:
+    from analytics.types import Matrix
+    from app.knowledge.services.charts import Newcomers, SampleMap
+
+_CROWDED = 200
+
+
+def map_plot(task: views.Task, found: "SampleMap", dimensions: int = 2) -> Figure:
+    shown, names = found.samples, "xyz"[:dimensions]
+    size = (5 if len(shown.ids) > _CROWDED else 9) * (1 if dimensions == 2 else 0.55)
+    shapes, traces = symbols(task.classes), []
+    for name, colour in colours(task.classes).items():
+        rows = shown.rows_of(name)
+        traces.append(
+            _points(found.coordinates[rows, :dimensions], label(name))
+            | {
+                "text": [text(shown.names[row]) for row in rows],
+                "customdata": [address("samples", shown.ids[row]) for row in rows],
+                "marker": {"color": colour, "symbol": shapes[name], "size": size, "opacity": 0.85},
+            }
+        )
+    axes = {
+        f"{name}axis": axis(f"PC{index + 1} ({share:.0%}{' of the variance' if dimensions == 2 else ''})")
+        for index, (name, share) in enumerate(zip(names, found.explained, strict=False))
+    }
+    camera = {"camera": {"eye": {"x": 1.5, "y": 1.5, "z": 0.9}}, "aspectmode": "cube"}
+    return figure(
+        traces,
+        (axes if dimensions == 2 else {"scene": axes | camera}) | {"height": 420 if dimensions == 2 else 560},
+        note=f"PCA of the reference's {found.genes:,} most variable genes. {subsample_note(shown)}",
+    )
+
+
+def sample_on_map(task: views.Task, newcomers: "Newcomers", row: int, diagnosis: views.Diagnosis) -> Figure:
+    near = {neighbour.id for neighbour in diagnosis.neighbours}
+    rows = [index for index, id_ in enumerate(newcomers.map.samples.ids) if id_ in near]
+    rings = _points(newcomers.map.coordinates[rows, :2], "neighbours") | {
+        "marker": {"symbol": "circle-open", "size": 16, "color": INK, "line": {"width": 0.8}},
+        "hoverinfo": "skip",
+    }
+    star = _points(newcomers.places[[row], :2], "this sample") | {
+        "text": [text(diagnosis.sample)],
+        "marker": {"symbol": "star", "size": 20, "color": INK, "line": {"color": "white", "width": 1}},
+    }
+    return {"map": task.id, "data": [rings, star]}
+
+
+def batch_on_map(task: views.Task, newcomers: "Newcomers", drawn: Mapping[int, views.Diagnosis]) -> Figure:
+    traces = []
+    for call, colour in (*colours(task.classes).items(), (None, "white")):
+        if rows := [row for row, one in drawn.items() if one.call == call]:
+            size = 8 if len(drawn) > _CROWDED else 13
+            traces.append(
+                _points(newcomers.places[rows, :2], f"called {label(call)}" if call else "no call")
+                | {
+                    "text": [text(drawn[row].sample) for row in rows],
+                    "marker": {
+                        "symbol": "star",
+                        "size": size,
+                        "color": colour,
+                        "line": {"color": INK, "width": 1},
+                    },
+                }
+            )
+    return {"map": task.id, "data": traces}
+
+
+def _points(coordinates: "Matrix", name: str) -> Trace:
+    return dict(zip("xyz", rounded(coordinates.T), strict=False)) | {
+        "type": "scatter" if coordinates.shape[1] == 2 else "scatter3d",
+        "mode": "markers",
+        "name": name,
+        "hoverinfo": "text+name",
+    }

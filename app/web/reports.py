@@ -1,0 +1,140 @@
+"""A diagnosis report: each diagnosis with its task and its plots."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING
+
+from app.knowledge import views
+from app.knowledge.base import KnowledgeBase
+from app.tables import as_rows
+from app.web.plots.figure import Figure
+from app.web.plots.genes import box_plots
+from app.web.plots.maps import batch_on_map, map_plot, sample_on_map
+
+if TYPE_CHECKING:
+    from app.knowledge.services.charts import Newcomers
+    from app.reading.expression import Expression
+
+MOST_IN_FULL = 500
+"""The samples of one file that get a place on the map and, in a saved report, a part of their own."""
+
+# For these, ranks in the sample and in the reference do not mean the same, or nothing may be said.
+_NOT_DRAWN = ("chance", "coverage", "scale")
+_CLINICAL_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One task's answer about one sample."""
+
+    diagnosis: views.Diagnosis
+    task: views.Task
+    genes: Figure | None
+    place: Figure | None
+    subtasks: Sequence["Answer"]
+
+    @property
+    def clinical_columns(self) -> list[str]:
+        """Those that most neighbours have. Their download has all."""
+        neighbours = self.diagnosis.neighbours
+        counts = Counter(name for one in neighbours for name in one.attributes)
+        return [
+            name
+            for name, _ in counts.most_common()
+            if any(one.attributes.get(name) != one.label for one in neighbours)
+        ][:_CLINICAL_COLUMNS]
+
+
+@dataclass(frozen=True)
+class Batch:
+    diagnoses: Sequence[views.Diagnosis]
+    task: views.Task
+    map: Figure | None
+
+    @property
+    def calls(self) -> Counter[str | None]:
+        return Counter(one.call for one in self.diagnoses)
+
+    @property
+    def placed(self) -> int:
+        return min(len(self.diagnoses), MOST_IN_FULL)
+
+    @property
+    def rows(self) -> list[Sequence[object]]:
+        return as_rows(
+            {
+                "sample": one.sample,
+                "call": one.call,
+                "probability": None if one.call is None else one.probabilities[one.call],
+                "reason": one.reason,
+                "subtasks": {subtask.task: subtask.call for subtask in one.subtasks},
+                "second_opinions": {other.classifier: other.best for other in one.second_opinions},
+                "important_genes": () if one.call is None else one.important_genes,
+            }
+            for one in self.diagnoses
+        )
+
+
+@dataclass(frozen=True)
+class Report:
+    """`maps` holds each task's map once, for all the figures that place a sample on it."""
+
+    title: str
+    samples: Sequence[Sequence[Answer]]
+    maps: dict[str, Figure]
+    batch: Batch | None = None
+    notes: Sequence[str] = ()
+
+
+def report_on_file(
+    kb: KnowledgeBase, expression: "Expression", diagnoses: Sequence[views.Diagnosis], *, in_full: bool = True
+) -> Report:
+    """Of several samples, a summary too; or, unless `in_full`, only that."""
+    first, values = diagnoses[:MOST_IN_FULL], expression.values[:MOST_IN_FULL]
+    drawing = _Drawing(kb, cache(lambda task: kb.charts.newcomers(task, expression.features, values)))
+    if len(diagnoses) == 1:
+        return Report(first[0].sample, [[drawing.answer(first[0])]], drawing.maps, notes=expression.notes)
+    batch = Batch(diagnoses, kb.tasks.get(first[0].task), drawing.batch(first))
+    samples = [[drawing.answer(one, row)] for row, one in enumerate(first) if in_full]
+    return Report(f"{len(diagnoses):,} samples", samples, drawing.maps, batch, expression.notes)
+
+
+def report_on_stored(kb: KnowledgeBase, sample: views.SampleDetail) -> Report:
+    drawing = _Drawing(kb, cache(lambda task: kb.charts.stored(task, sample.id)))
+    order = [task.id for task in kb.tasks.every()]
+    diagnoses = sorted(sample.diagnoses, key=lambda one: order.index(one.task))
+    return Report(sample.name, [list(map(drawing.answer, diagnoses))], drawing.maps)
+
+
+@dataclass
+class _Drawing:
+    kb: KnowledgeBase
+    newcomers: Callable[[str], "Newcomers"]
+    maps: dict[str, Figure] = field(default_factory=dict)
+
+    def answer(self, diagnosis: views.Diagnosis, row: int = 0) -> Answer:
+        task, genes, place = self.kb.tasks.get(diagnosis.task), None, None
+        if _is_drawn(diagnosis, task):
+            newcomers = self._with_map(task)
+            place = sample_on_map(task, newcomers, row, diagnosis)
+            values = newcomers.percentiles(row, [gene.feature for gene in diagnosis.important_genes])
+            if values.features:
+                genes = box_plots(task, values, "Percentile within the sample")
+        return Answer(diagnosis, task, genes, place, [self.answer(one, row) for one in diagnosis.subtasks])
+
+    def batch(self, diagnoses: Sequence[views.Diagnosis]) -> Figure | None:
+        task = self.kb.tasks.get(diagnoses[0].task)
+        drawn = {row: one for row, one in enumerate(diagnoses) if _is_drawn(one, task)}
+        return batch_on_map(task, self._with_map(task), drawn) if drawn else None
+
+    def _with_map(self, task: views.Task) -> "Newcomers":
+        newcomers = self.newcomers(task.id)
+        if task.id not in self.maps:
+            self.maps[task.id] = map_plot(task, newcomers.map)
+        return newcomers
+
+
+def _is_drawn(diagnosis: views.Diagnosis, task: views.Task) -> bool:
+    return task.reliable and bool(diagnosis.coverage.shared) and diagnosis.refusal not in _NOT_DRAWN
