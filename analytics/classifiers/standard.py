@@ -1,4 +1,4 @@
-"""The textbook classifiers that Wang (2008) compares, as scikit-learn implements them."""
+"""Textbook classifiers, as scikit-learn implements them."""
 
 import warnings
 

@@ -23,7 +23,8 @@ def t_statistic(one: Moments, other: Moments) -> Matrix:
     """Student's t, with the variances pooled (Wang 2008, equations 2.18 to 2.22)."""
     squares = (one.counts - 1) * one.variances + (other.counts - 1) * other.variances
     pooled = squares / np.maximum(one.counts + other.counts - 2, 1)
-    return (one.means - other.means) / np.sqrt(pooled * (1 / one.counts + 1 / other.counts) + _LEAST_VARIANCE)
+    error = np.sqrt(pooled * (1 / one.counts + 1 / other.counts) + _LEAST_VARIANCE)
+    return np.asarray((one.means - other.means) / error)
 
 
 def bhattacharyya_distance(one: Moments, other: Moments) -> Matrix:

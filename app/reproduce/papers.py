@@ -21,7 +21,7 @@ def load_paper(name: str) -> Paper:
 
 
 def notes_of(paper: Paper, datasets: "Datasets") -> tuple[str, ...]:
-    return (*paper.notes, paper.reduced) if paper.reduced and not datasets.has_full_pomeroy else paper.notes
+    return (paper.reduced, *paper.notes) if paper.reduced and not datasets.has_full_pomeroy else paper.notes
 
 
 def tables_of(paper: Paper, datasets: "Datasets") -> Iterator[Table]:

@@ -60,7 +60,7 @@ _RESULTS: dict[str, tuple[str, int, list[Published]]] = {
 }
 _HEADLINES = [title for title in _RESULTS if not title.startswith(("Table 5.10", "Table 5.11", "Table 5.13"))]
 # Table 5.14, for K from 2 to 11.
-_BY_K = {
+_BY_K: dict[str, dict[str, tuple[float, ...]]] = {
     "A": {"layered-wwknn": (90.48, 76.19, 71.43, 73.81, 69.05, 54.76, 52.38, 40.48, 35.71, 28.57),
           "wwknn": (90.48, 90.48, 92.86, 92.86, 97.62, 95.42, 97.62, 97.62, 97.62, 97.62)},
     "A1": {"layered-wwknn": (90, 77.5, 67.5, 67.5, 67.5, 57.5, 52.5, 42.5, 37.5, 32.5),
@@ -190,7 +190,7 @@ PAPER = Paper(
         "class's samples alone, so that a false positive never counts; its equation 4.5 may also mean 1 less "
         "the share (complement). The tables of readings try each.",
         "Our B has 5,893 probes, clipped to 20..16,000; the thesis had 7,129. Our A2 is rebuilt from C and "
-        "A. A and C are whole, control probes included.",
+        "A. Control probes are kept, as the thesis's 7,129 genes include them.",
         "Discriminant genes: the rank is by SNR in the class; top ten counts the class's samples that have "
         "the gene among their ten most important. A sample whose neighbours share one class has no such "
         "genes.",
