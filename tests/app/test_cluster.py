@@ -1,0 +1,132 @@
+"""Work on a real Dask cluster on loopback gives what it gives on this machine."""
+
+import os
+import socket
+import sys
+import threading
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from joblib import Parallel, delayed
+
+from analytics import leave_one_out, make_classifier
+from analytics.diagnosis.fitting import fit_task
+from analytics.evaluation.comparison import compare
+from app import cluster
+from app.cluster import parallel
+from app.errors import UserError
+from app.knowledge.base import KnowledgeBase
+from app.settings import Settings
+from tests.made_up import MadeUp
+
+distributed = pytest.importorskip("distributed")
+
+COHORT = MadeUp()
+X, Y = np.array(list(COHORT.values.values())), np.array(list(COHORT.labels.values()))
+WORK = {
+    "evaluation and permutations": lambda: fit_task(X, Y),
+    "refitting in each fold": lambda: leave_one_out(make_classifier("svm"), X, Y),
+    "comparison": lambda: compare(X, Y, classifiers=["ova-wwknn", "knn", "svm"]),
+}
+
+
+def start(**options):
+    return distributed.LocalCluster(
+        host="127.0.0.1",
+        protocol="tcp://",
+        threads_per_worker=2,
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        **options,
+    )
+
+
+@pytest.fixture(scope="module")
+def dask():
+    with start(n_workers=1) as running:
+        yield running
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(cluster, "WAIT_SECONDS", 0.5)
+
+
+def refusal(address, work=lambda: None):
+    with pytest.raises(UserError) as caught, parallel(address, 1):
+        work()
+    return str(caught.value)
+
+
+def test_without_a_scheduler_threads_share_the_matrix():
+    both = threading.Barrier(2)
+
+    def work(matrix):
+        both.wait(30)
+        return matrix is X
+
+    with parallel(None, 2):
+        assert Parallel()(delayed(work)(X) for _ in range(2)) == [True, True]
+
+
+def test_with_a_scheduler_work_runs_in_its_worker(dask):
+    with parallel(dask.scheduler_address, 1):
+        assert Parallel()(delayed(os.getpid)() for _ in range(2)) == [dask.workers[0].pid] * 2
+
+
+@pytest.mark.parametrize("name", WORK)
+def test_results_are_identical_in_one_thread_in_two_and_on_dask(dask, name):
+    expected, before = asdict(WORK[name]()), dask.scheduler.n_tasks
+    for address in (None, dask.scheduler_address):
+        with parallel(address, 2):
+            np.testing.assert_equal(asdict(WORK[name]()), expected)
+    assert dask.scheduler.n_tasks > before
+
+
+def test_the_one_setting_sends_a_job_there(dask, data_dir):
+    before = dask.scheduler.n_tasks
+    with KnowledgeBase(Settings(data_dir=data_dir, dask_scheduler=dask.scheduler_address)) as kb:
+        kb.context.jobs.wait(kb.tasks.compare("histology", ["knn"]).id)
+        assert kb.tasks.comparison("histology")
+    assert dask.scheduler.n_tasks > before
+
+
+def test_a_failure_of_the_work_itself_is_not_blamed_on_the_cluster(dask):
+    with pytest.raises(ZeroDivisionError), parallel(dask.scheduler_address, 1):
+        Parallel()(delayed(divmod)(1, n) for n in range(2))
+
+
+def test_workers_of_another_release_are_refused(dask, monkeypatch):
+    here = os.getpid()
+    monkeypatch.setattr(cluster, "version", lambda _: "2.0" if os.getpid() == here else "1.0")
+    assert "Install cnskb 2.0 on every Dask worker" in refusal(dask.scheduler_address)
+
+
+def test_a_scheduler_that_is_down_or_misspelt_is_reported(impatient):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        assert "No Dask scheduler answers" in refusal(f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+    assert "must look like tcp://" in refusal("tcp://127.0.0.1:port")
+
+
+def test_a_scheduler_without_workers_is_reported(impatient):
+    with start(n_workers=0) as empty:
+        assert "has no workers" in refusal(empty.scheduler_address)
+
+
+def test_a_scheduler_that_goes_away_fails_the_job(impatient):
+    with start(n_workers=1, processes=False) as brief:
+
+        def work():
+            results = Parallel(return_as="generator")(delayed(abs)(n) for n in range(10**6))
+            next(results)
+            brief.close()
+            list(results)
+
+        assert "went away during the job" in refusal(brief.scheduler_address, work)
+
+
+def test_a_missing_dask_is_reported(dask, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "Install cnskb[cluster]" in refusal(dask.scheduler_address)
