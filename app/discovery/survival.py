@@ -73,7 +73,7 @@ def survival_by(
 
 
 def survival_tests(reference: Reference, genes: Sequence[Feature]) -> list[SurvivalTest]:
-    """By prediction, by each attribute and by each of these genes and the markers, with an FDR within each kind."""
+    """By prediction, by each attribute, and by these genes and the markers, with an FDR within each kind."""
     patients = _Patients(reference, STORED_POINTS)
     if len(patients.rows) < MIN_PATIENTS or patients.died.sum() < MIN_DEATHS:
         return []

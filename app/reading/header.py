@@ -51,6 +51,8 @@ def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:
 def _why_no_numbers(head: list[Row]) -> str:
     if head[0][0].startswith(("{", "[")):
         return "it is JSON, not a table; post it as a JSON body, or save it as CSV"
+    if len(head) == 1 and extent(head[0]) > 1:
+        return "it has a header but no rows of values"
     if extent(head[-1]) == 1 and _UNSPLIT.search(head[-1][0]):
         return "each of its rows is all in one cell; split them, in Excel with Data > Text to Columns"
     return (

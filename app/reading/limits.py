@@ -23,12 +23,15 @@ class Limits:
                 "split it, or raise the limit on unpacked size"
             )
 
-    def check_shape(self, rows: int, columns: int) -> None:
-        if rows * columns > self.cells:
+    def check_cells(self, cells: int) -> None:
+        if cells > self.cells:
             raise TooLarge(
                 f"it has more than the limit of {self.cells:,} cells; "
                 "split it, or raise the limit on matrix cells"
             )
+
+    def check_shape(self, rows: int, columns: int) -> None:
+        self.check_cells(rows * columns)
         if max(rows, columns) > MAX_ROWS_OR_COLUMNS:
             raise TooLarge(f"it has more than the limit of {MAX_ROWS_OR_COLUMNS:,} rows or columns; split it")
 

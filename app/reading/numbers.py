@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from app.errors import BadInput
 from app.reading.request import Values
-from app.reading.words import MISSING, folded, quoted
+from app.reading.words import INVISIBLE, MISSING, folded, quoted
 
 _GAPS = MISSING | {"none", "nd", "n.d.", "missing"}
 _GAP_SET = pa.array(sorted(_GAPS | {gap.upper() for gap in _GAPS}))
@@ -66,7 +66,7 @@ class NumberReader:
         return values
 
     def _read_dressed(self, cells: pa.Array, width: int, place: Callable[[int], str]) -> Values:
-        text = cells
+        text = pc.replace_substring_regex(cells, INVISIBLE, "")
         if not pc.all(pc.string_is_ascii(text)).as_py():
             text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
         text = _without_gaps(pc.ascii_lower(pc.ascii_trim(text, " \t\n")))

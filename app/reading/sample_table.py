@@ -115,7 +115,13 @@ def _naming(heading: str, cells: Row, keys: set[str]) -> tuple[int, ...]:
     """Row numbers may match numbered samples by chance, so a heading such as `sample` counts first."""
     hits = _hits(cells, keys)
     counts_rows = any(cells == [str(first + row) for row in range(len(cells))] for first in (0, 1))
-    return hits > 0 and key(heading) in _SAMPLE_HEADINGS, hits, headings.names_rows(heading), not counts_rows
+    return (
+        hits > 0 and key(heading) in _SAMPLE_HEADINGS,
+        hits,
+        headings.names_rows(heading),
+        len(set(cells)),
+        not counts_rows,
+    )
 
 
 def _split(rows: list[Row], keys: set[str], labels: Sequence[str], notes: list[str]) -> tuple[Row, list[Row]]:

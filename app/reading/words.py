@@ -14,7 +14,8 @@ MISSING = frozenset(
     | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]", "[pending]"}
 )
 
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ud800-\udfff]")
+INVISIBLE = "\x1b\\[[0-9;]*m|[\\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]"  # for Arrow's patterns too
+_INVISIBLE = re.compile(rf"{INVISIBLE}|[\ud800-\udfff]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _RAW_FILE = re.compile(
     r"(?:.*[/\\])?(.+?)(?:[._]?Aligned(?:\.\w+)*?\.out|[._]sorted)?\.(?:bam|sam|cram|cel)(?:\.gz)?", re.I

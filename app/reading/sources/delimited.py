@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
 
 import numpy as np
 import pyarrow as pa
@@ -28,12 +28,14 @@ _CONTENT_LINE = re.compile(r"^(?![#`]|[^\S\n]*$).+", re.M)
 _PAIR = re.compile(r"[\w.-]+ ?(=|:(?= )) ?[-+.,\deE]+ *")  # pasted, as in `TP53: 1.5`
 _LINES_TO_JUDGE = 24
 _CHUNKS_AHEAD = 4
+_VAST = 2  # times the limit, which counts neither annotations nor the calls of a RES file
 
 
 def delimited_sheet(text: Text, limits: Limits, *, separator: str | None = None, quote: str = '"') -> Sheet:
     hint = _EXCEL_HINT.match(text.first)
     separator = separator or (hint[1] if hint and hint[1] in ",;\t|" else _separator(text.first))
-
+    if text.scale > 1 and separator != _SPACES:
+        _refuse_vast(text, separator, limits)
     first = _split(text.first[hint.end() :] if hint else text.first, separator, quote)
 
     def blocks() -> Iterator[pa.ListArray]:
@@ -44,6 +46,16 @@ def delimited_sheet(text: Text, limits: Limits, *, separator: str | None = None,
             yield block
 
     return Sheet(blocks(), height=round(len(first) * text.scale), separator=separator)
+
+
+def _refuse_vast(text: Text, separator: str, limits: Limits) -> None:
+    """Counts the cells of a file that seems far past the limit, to refuse it before any is held."""
+    if text.first.count(separator) * text.scale > _VAST * limits.cells:
+        marks = (
+            np.count_nonzero(np.frombuffer(piece, np.uint8) == ord(separator)) for piece in text.afresh()
+        )
+        for cells in accumulate(marks):
+            limits.check_cells(int(cells) // _VAST)
 
 
 def _ahead(chunks: Iterator[str], split: Callable[[str], pa.ListArray]) -> Iterator[pa.ListArray]:

@@ -25,7 +25,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 # A long file is decoded piece by piece, to bound memory. UTF-16 must fit the piece that has its mark.
-_FIRST_BLOCK, _LATER_BLOCK = 64 * 2**20, 8 * 2**20
+_FIRST_PIECE, _LATER_PIECE = 64 * 2**20, 8 * 2**20
 _CHUNK = 2**20
 _LONGEST_LINE = 16 * 2**20
 _NOT_TEXT = (
@@ -39,6 +39,7 @@ class Text:
     first: str
     rest: Iterator[str]
     scale: float  # about how many times longer the whole text is than its first chunk
+    afresh: Callable[[], Iterator[bytes]]  # the unpacked bytes from the start, for counting
 
     def chunks(self) -> Iterator[str]:
         return chain([self.first], self.rest)
@@ -51,28 +52,41 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
     start = file.read(8)
     file.seek(0)
     unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
-    blocks = _blocks(
-        unpack(file) if unpack else file, _FIRST_BLOCK if unpack else min(size, _FIRST_BLOCK), limits
+
+    def afresh() -> Iterator[bytes]:
+        position = file.tell()
+        file.seek(0)
+        yield from _pieces(unpack(file) if unpack else file, _CHUNK, limits)
+        file.seek(position)
+
+    pieces = (
+        _pieces(unpack(file), _FIRST_PIECE, limits)
+        if unpack
+        else _pieces(file, min(size, _FIRST_PIECE), limits)
     )
-    text = next(blocks, "")
+    texts = map(_decoded, pieces)
+    text = next(texts, "")
     length = len(text) * size / max(1, file.tell())
-    chunks = chain.from_iterable(map(_chunks, chain(iter([text]), blocks)))
+    chunks = chain.from_iterable(map(_chunks, chain(iter([text]), texts)))
     first = next(chunks, "")
-    return Text(first, chunks, length / max(1, len(first)))
+    return Text(first, chunks, length / max(1, len(first)), afresh)
 
 
-def _blocks(stream: IO[bytes], first: int, limits: Limits) -> Iterator[str]:
-    sizes = chain([first], repeat(_LATER_BLOCK))
+def _pieces(stream: IO[bytes], first: int, limits: Limits) -> Iterator[bytes]:
+    sizes = chain([first], repeat(_LATER_PIECE))
     try:
-        while block := stream.read(next(sizes)) + stream.readline(_LONGEST_LINE):
+        while piece := stream.read(next(sizes)) + stream.readline(_LONGEST_LINE):
             limits.check_bytes(stream.tell())
-            text = UnicodeDammit(block, user_encodings=_ENCODINGS).unicode_markup or ""
-            del block
-            if len(_CONTROL.findall(text, 0, 500)) > 5:
-                raise BadInput(_NOT_TEXT)
-            yield text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+            yield piece
     except (EOFError, OSError, zlib.error, lzma.LZMAError):
         raise BadInput("the packed file is damaged or cut short; download or pack it again") from None
+
+
+def _decoded(piece: bytes) -> str:
+    text = UnicodeDammit(piece, user_encodings=_ENCODINGS).unicode_markup or ""
+    if len(_CONTROL.findall(text, 0, 500)) > 5:
+        raise BadInput(_NOT_TEXT)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _chunks(text: str) -> Iterator[str]:

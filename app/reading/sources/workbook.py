@@ -3,6 +3,7 @@
 import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
@@ -13,13 +14,14 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from app.errors import BadInput, TooLarge
 from app.reading.limits import Limits
-from app.reading.sources.sheet import ROWS, Sheet
+from app.reading.sources.sheet import ROWS, Row, Sheet
 
 # The library holds all of a workbook's text, and each sheet's whole rectangle at 32 bytes a cell.
 _MAX_CELLS = 30_000_000
 _MAX_BYTES = 2 * 2**30
 _BLOCK_CELLS = 200_000
 _ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})""")
+_SHARED = re.compile(rb"""t=["']s["'][^<]{0,99}<(?:\w+:)?v>(\d{1,9})""")
 _TOO_LARGE = "it is past the limit for a workbook, of {}; save it as CSV or Parquet"
 
 
@@ -31,7 +33,7 @@ def open_workbook(file: IO[bytes], limits: Limits) -> list[Sheet]:
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         sheets = [
-            book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            book.get_sheet_by_name(sheet.name, load_merged_cells=True)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
@@ -48,7 +50,8 @@ def _check_size(archive: zipfile.ZipFile, limits: Limits) -> None:
         raise BadInput("it is a zip archive but not an xlsx workbook; unpack it, or save it as xlsx or CSV")
     if size > _MAX_BYTES:
         raise TooLarge(_TOO_LARGE.format(f"{_MAX_BYTES:,} bytes unpacked"))
-    cells = 0
+    lengths = _shared_lengths(archive, limits)
+    cells = text = 0
     for member in archive.infolist():
         rows = columns = 0
         with archive.open(member) as part:
@@ -59,10 +62,23 @@ def _check_size(archive: zipfile.ZipFile, limits: Limits) -> None:
                     letters, digits = map(set, zip(*addresses, strict=True))
                     rows, columns = max(rows, *map(int, digits)), max(columns, *map(_column_number, letters))
                 tail = chunk[-40:]
+                # A text is stored once, but held once for each cell that uses it.
+                text += sum(
+                    lengths[index] for index in map(int, _SHARED.findall(chunk)) if index < len(lengths)
+                )
+                limits.check_text(text)
                 limits.check_shape(max(0, rows - 1), max(0, columns - 1))
                 if cells + rows * columns > _MAX_CELLS:
                     raise TooLarge(_TOO_LARGE.format(f"{_MAX_CELLS:,} cells"))
         cells += rows * columns
+
+
+def _shared_lengths(archive: zipfile.ZipFile, limits: Limits) -> list[int]:
+    for member in archive.infolist():
+        if member.filename.lower() == "xl/sharedstrings.xml":
+            limits.check_text(member.file_size)
+            return [len(text) for text in re.split(rb"</(?:\w+:)?si>", archive.read(member))]
+    return []
 
 
 def _column_number(letters: bytes) -> int:
@@ -70,9 +86,29 @@ def _column_number(letters: bytes) -> int:
 
 
 def _blocks(sheet: CalamineSheet) -> Iterator[pa.ListArray]:
-    rows = sheet.iter_rows()
+    rows = _unmerged(sheet)
     while block := list(islice(rows, max(1, _BLOCK_CELLS // sheet.width))):
-        yield pa.array([[_text(cell) for cell in row] for row in block], ROWS)
+        yield pa.array(block, ROWS)
+
+
+def _unmerged(sheet: CalamineSheet) -> Iterator[Row]:
+    """A cell that is merged downwards, as a class is beside its samples, stands in each of its rows."""
+    margin = sheet.start[1] if sheet.start else 0
+    merged = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        merged[top].append((left - margin, bottom))
+    carried: dict[int, tuple[int, str]] = {}
+    for number, cells in enumerate(sheet.iter_rows()):
+        row = [_text(cell) for cell in cells]
+        carried |= {
+            column: (bottom, row[column])
+            for column, bottom in merged.pop(number, ())
+            if 0 <= column < len(row)
+        }
+        for column, (bottom, text) in carried.items():
+            if number <= bottom:
+                row[column] = text
+        yield row
 
 
 def _text(cell: object) -> str:

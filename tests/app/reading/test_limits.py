@@ -40,6 +40,14 @@ def repacked(book, change):
     return content.getvalue()
 
 
+def with_one_text_repeated(book):
+    row = b"<row>" + b'<c t="s"><v>0</v></c>' * 10_000 + b"</row></sheetData>"
+    content = io.BytesIO(repacked(book, lambda xml: xml.replace(b"</sheetData>", row)))
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.writestr("xl/SharedStrings.xml", b"<sst><si><t>" + b"G" * 300_000 + b"</t></si></sst>")
+    return content.getvalue()
+
+
 def parquet(columns, groups=1):
     table = pa.table(columns)
     with pq.ParquetWriter(content := io.BytesIO(), table.schema) as writer:
@@ -65,6 +73,7 @@ def test_refusals_come_before_memory_runs_out(save, workbook):
             repacked(book, lambda xml: xml.replace(b'r="B2"', b'r="XFD1048576"')),
             "2,000,000 cells",
         ),
+        "repeated.xlsx": (with_one_text_repeated(book), "names and annotations"),
         "swollen.xlsx": (swollen, "100,000,000 bytes"),
         "cells.parquet": (
             parquet({f"S{n}": pa.nulls(10**6, pa.int8()) for n in range(20)}, 30),
@@ -79,6 +88,16 @@ def test_refusals_come_before_memory_runs_out(save, workbook):
     for line, (name, (_, reason)) in zip(run.stdout.splitlines(), files.items(), strict=True):
         assert line.startswith(name)
         assert reason in line
+
+
+def test_a_file_that_only_seems_vast_is_read(read, monkeypatch):
+    monkeypatch.setattr("app.reading.sources.text._FIRST_PIECE", 2**21)
+    random = np.random.default_rng(0)
+    rows = [f"G{n}" + "\t0" * 100 for n in range(12_000)]
+    rows += [f"{random.bytes(500).hex()}" + "\t1" * 100 for _ in range(4000)]
+    text = "\n".join(["gene" + "".join(f"\tS{n}" for n in range(100)), *rows])
+    values = read(gzip.compress(text.encode(), 1), limits=Limits(cells=1_600_000)).values
+    assert (values.shape, values.sum()) == ((100, 16_000), 400_000)
 
 
 def test_a_matrix_at_the_limit_is_read_and_one_past_it_is_not(read, workbook):

@@ -1,5 +1,6 @@
 import io
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -52,6 +53,15 @@ def test_a_table_may_be_parquet_headerless_or_a_sheet_beside_the_matrix(cohort, 
 def test_numbered_samples_are_not_matched_to_row_numbers(cohort, heading):
     files = cohort("gene,X001,X002,X003\nTP53,1,2,3\n", f",{heading},label\n1,3,c\n2,1,a\n3,2,b\n")
     assert column(files) == ["a", "b", "c"]
+
+
+def test_a_class_merged_down_its_samples_labels_each(cohort, workbook):
+    rows = [["sample", "label"], ["s-1", "WNT"], ["s-2"], ["s-3", "SHH"], ["s-4"]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(table=[[], *([None, *row] for row in rows)])))
+    for cells in ("C3:C4", "C5:C6"):
+        book.active.merge_cells(cells)
+    book.save(content := io.BytesIO())
+    assert column(cohort(MATRIX, content.getvalue())) == LABELS
 
 
 def test_na_is_no_label_and_the_user_is_told(cohort):

@@ -34,6 +34,7 @@ TWO_SAMPLES = {
     "thousands commas": TABS.replace("1200", "1,200"),
     "thousands points": TABS.replace(".", ",").replace("1200", "1.200"),
     "thousands spaces": TABS.replace("1200", "1\u202f200"),
+    "invisible characters": CLEAN.replace("4.25", "\x1b[1m4.25\u200b"),
     "typographic minus": CLEAN.replace("-", "\u2212"),
     "Excel's separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "R's write.table": '"A" "B"\n"TP53" 1.5 20\n"EGFR" -3 4.25\n"MYC" 1200 0\n',
@@ -95,7 +96,7 @@ ONE_SAMPLE = {
 }
 REFUSED = {
     "": "empty",
-    "gene,A,B\n": "no column of numbers",
+    "gene,A,B\n": "no rows of values",
     "TP53\nEGFR\n": "no column of numbers",
     "1.5\n2.5\n": "no column names the genes",
     "left,right\n15,20\n3,4\n7,9\n": "no column names the genes",
