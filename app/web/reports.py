@@ -10,7 +10,7 @@ from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
 from app.tables import as_rows
 from app.web.plots.figure import Figure
-from app.web.plots.genes import box_plots
+from app.web.plots.genes import percentile_plots
 from app.web.plots.maps import batch_on_map, map_plot, sample_on_map
 
 if TYPE_CHECKING:
@@ -37,12 +37,11 @@ class Answer:
 
     @property
     def clinical_columns(self) -> list[str]:
-        """Those that most neighbours have. Their download has all."""
-        neighbours = self.diagnosis.neighbours
-        counts = Counter(name for one in neighbours for name in one.attributes)
+        """The first of the neighbours' columns that do not repeat their class. The download has all."""
+        neighbours = sorted(self.diagnosis.neighbours, key=lambda one: -len(one.attributes))
         return [
             name
-            for name, _ in counts.most_common()
+            for name in dict.fromkeys(name for one in neighbours for name in one.attributes)
             if any(one.attributes.get(name) != one.label for one in neighbours)
         ][:_CLINICAL_COLUMNS]
 
@@ -121,7 +120,7 @@ class _Drawing:
             place = sample_on_map(task, newcomers, row, diagnosis)
             values = newcomers.percentiles(row, [gene.feature for gene in diagnosis.important_genes])
             if values.features:
-                genes = box_plots(task, values, "Percentile within the sample")
+                genes = percentile_plots(task, values)
         return Answer(diagnosis, task, genes, place, [self.answer(one, row) for one in diagnosis.subtasks])
 
     def batch(self, diagnoses: Sequence[views.Diagnosis]) -> Figure | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
-from app.tables import as_rows, tsv_lines
+from app.tables import as_record, as_rows, tsv_lines
 from app.web import addresses, wording
 from app.web.colours import colours
 
@@ -28,6 +28,10 @@ def _rows_as_download(rows: Iterable[Sequence[object]]) -> str:
         "data:text/tab-separated-values;base64,"
         + base64.b64encode("".join(tsv_lines(rows)).encode()).decode()
     )
+
+
+def _items_as_download(items: Iterable[object], **more_columns: object) -> str:
+    return _rows_as_download(as_rows(as_record(item) | more_columns for item in items))
 
 
 def _json(value: object, **options: Any) -> str:
@@ -53,7 +57,7 @@ def _environment() -> "Environment":
         probability=wording.probability,
         number=wording.number,
         counted=wording.counted,
-        tsv=lambda items: _rows_as_download(as_rows(items)),
+        tsv=_items_as_download,
         rows_tsv=_rows_as_download,
     )
     environment.globals.update(

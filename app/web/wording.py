@@ -8,7 +8,7 @@ def percent(value: float | None) -> str:
 
 
 def interval(ends: tuple[float, float] | None) -> str:
-    return MISSING if ends is None else f"{ends[0] * 100:.0f}\N{EN DASH}{ends[1]:.0%}"
+    return MISSING if ends is None else f"{ends[0] * 100:.0f} to {ends[1]:.0%}"
 
 
 def probability(value: float) -> str:
@@ -21,7 +21,7 @@ def number(value: float | None) -> str:
         return MISSING
     if isinstance(value, int) or abs(value) >= 100:
         return f"{value:,.0f}"
-    return f"{value:.1e}" if 0 < abs(value) < 0.001 else f"{value:.3g}"
+    return f"{value:.1e}" if 0 < abs(value) < 0.001 else f"{value:#.3g}".removesuffix(".")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -12,6 +12,7 @@ from ontology.queries import examples
 from ontology.store.errors import QueryError
 
 _WAITING_QUERIES = 16
+_FIRST_EXAMPLE = "samples-with-insm1"
 
 
 def router(kb: KnowledgeBase) -> APIRouter:
@@ -31,7 +32,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
         return page(request, "query.html", query=query, examples=offered, result=result, error=error)
 
     @routes.get("/query")
-    async def query_page(request: Request, query: str = "", example: str = "") -> Response:
+    async def query_page(request: Request, query: str = "", example: str = _FIRST_EXAMPLE) -> Response:
         return await to_thread.run_sync(editor, request, query, example, limiter=threads)
 
     @routes.get("/query.tsv")

@@ -30,6 +30,7 @@ class Wanted(BaseModel):
     by: Literal["gene", "attribute"] = "gene"
     name: str = ""
     test: int | None = Field(None, ge=0)
+    rules: int | None = Field(None, ge=1, le=20)
 
 
 def router(kb: KnowledgeBase) -> APIRouter:
@@ -83,23 +84,68 @@ def _performance(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
 
 
 def _functions(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
-    return {"terms": kb.discovery.enrichment(task.id), "networks": kb.discovery.networks(task.id)}
+    networks = kb.discovery.networks(task.id)
+    return {
+        "terms": kb.discovery.enrichment(task.id),
+        "networks": networks,
+        "hubs": [{"class": one.label, **vars(hub)} for one in networks for hub in one.hubs],
+        "edges": [{"class": one.label, **vars(edge)} for one in networks for edge in one.edges],
+    }
 
 
 def _survival(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
-    tests, error = kb.discovery.survival(task.id), None
-    drawn: Sequence[SurvivalTest] = tests[:_CURVES] if wanted.test is None else tests[wanted.test :][:1]
+    own = {gene.feature for gene in kb.discovery.discriminant_genes(task.id)}
+
+    def judged(tests: Sequence[SurvivalTest]) -> list[tuple[SurvivalTest, bool]]:
+        """A test is as reliable as the task if the task chose its gene or made its groups."""
+        return [
+            (
+                test,
+                task.reliable or not (test.by == "prediction" or (test.feature and test.feature.name in own)),
+            )
+            for test in tests
+        ]
+
+    tests, error = judged(kb.discovery.survival(task.id)), None
+    drawn = tests[:_CURVES] if wanted.test is None else tests[wanted.test :][:1]
     if name := wanted.name.strip():
         try:
-            drawn = kb.discovery.survival(task.id, wanted.by, name)
+            drawn = judged(kb.discovery.survival(task.id, wanted.by, name))
         except (BadInput, NotFound) as refusal:
             drawn, error = [], str(refusal)
-    # The task chose its own genes and made the predictions; it had no part in what a user names.
-    curves = [
-        (test, survival_plot(task, test, reliable=task.reliable or bool(name) or test.by == "attribute"))
-        for test in drawn
+    treatments = kb.discovery.treatments(task.id)
+    return {
+        "error": error,
+        "curves": [
+            (test, survival_plot(task, test, reliable=reliable), _steps(test, reliable))
+            for test, reliable in drawn
+        ],
+        "tests": tests,
+        "test_rows": [
+            vars(test) | {"groups": _deaths(test), "reliable": reliable} for test, reliable in tests
+        ],
+        "deaths": _deaths,
+        "treatments": treatments,
+        "treatment_rows": [
+            one.model_dump(exclude={"groups"})
+            | {"treated": group.treated, "status": group.status, "patients": group.patients, "gene": gene}
+            for one in treatments
+            for group in one.groups
+            for gene in group.genes
+        ],
+    }
+
+
+def _deaths(test: SurvivalTest) -> str:
+    return ", ".join(f"{group.name} {group.deaths}/{group.patients}" for group in test.groups)
+
+
+def _steps(test: SurvivalTest, reliable: bool) -> list[Values]:
+    return [
+        {"group": group.name, **vars(point), "reliable": reliable}
+        for group in test.groups
+        for point in group.curve
     ]
-    return {"tests": tests, "curves": curves, "error": error, "treatments": kb.discovery.treatments(task.id)}
 
 
 def _methods(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
@@ -113,6 +159,7 @@ def _methods(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
         "comparison_figure": comparison and comparison_plot(comparison),
         "panel": panel,
         "panel_figure": panel and panel_plot(panel),
+        "rules": wanted.rules and kb.tasks.rules(task.id, wanted.rules),
         "classifiers": CLASSIFIERS,
         "selectors": SELECTORS,
         "jobs": [job for job in kb.jobs.every() if job.subject == task.cohort and not job.finished],

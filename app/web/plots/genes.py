@@ -1,5 +1,6 @@
 """Genes across a task's classes: box plots and the heat map."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,10 +22,11 @@ from app.web.plots.figure import (
 )
 
 if TYPE_CHECKING:
-    from analytics.types import Vector
+    from analytics.types import Matrix, Vector
     from app.knowledge.services.charts import GeneValues
 
 _MOST_POINTS = 150
+_PERCENTILES = (0, 50, 80, 90, 95, 98, 99, 100)
 _DIVERGING = [[0, "#2166ac"], [0.5, "#f7f7f7"], [1, "#b2182b"]]
 _LARGEST_SCORE = 2.5
 
@@ -58,6 +60,22 @@ def box_plots(task: views.Task, genes: "GeneValues", unit: str, *, reliable: boo
         axes[f"yaxis{suffix}"] = {"nticks": 5, "fixedrange": True, "automargin": False}
     note = subsample_note(shown) + ("" if few else " Whiskers reach the 5th and 95th percentiles.")
     return figure(traces, axes, reliable=reliable, panels=len(genes.features), unit=unit, note=note)
+
+
+def percentile_plots(task: views.Task, genes: "GeneValues") -> Figure:
+    """Important genes crowd the top percentiles, so the axis gives those more room, as the model does."""
+    assert genes.own is not None
+    stretched = replace(genes, values=_stretched(genes.values), own=_stretched(genes.own))
+    plots = box_plots(task, stretched, "Percentile within the sample")
+    marks = {
+        "tickvals": rounded(_stretched(np.array(_PERCENTILES))),
+        "ticktext": list(map(str, _PERCENTILES)),
+    }
+    for name, settings in plots["layout"].items():
+        if name.startswith("yaxis"):
+            settings.update(marks)
+    plots["layout"]["hovermode"] = False
+    return plots
 
 
 def heat_map(task: views.Task, genes: "GeneValues") -> Figure:
@@ -106,6 +124,10 @@ def heat_map(task: views.Task, genes: "GeneValues") -> Figure:
     return figure([scores, *strips], layout, reliable=task.reliable, note=subsample_note(shown))
 
 
+def _stretched(percentiles: "Matrix") -> "Matrix":
+    return -np.log(1.003 - percentiles / 100)
+
+
 def _with_points(place: int, values: "Vector") -> Trace:
     return {
         "x0": place,
@@ -131,5 +153,4 @@ def _level(value: float, classes: int) -> Trace:
         "x": [-0.6, classes - 0.4],
         "y": rounded([value, value]),
         "line": {"color": INK, "width": 2},
-        "hoverinfo": "y+name",
     }

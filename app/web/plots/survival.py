@@ -29,6 +29,7 @@ def survival_plot(task: views.Task, test: SurvivalTest, *, reliable: bool) -> Fi
     layout = {
         "height": 360,
         "showlegend": True,
+        "legend": {"title": {"text": label(test.name)}},
         "xaxis": axis("Months from diagnosis", rangemode="tozero"),
         "yaxis": axis("Surviving", range=[0, 1.03], tickformat=".0%"),
     }

@@ -14,14 +14,14 @@ const widgets = (() => {
       xaxis: AXIS,
       yaxis: AXIS,
       hovermode: "closest",
-      legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom", font: { size: 12 }, traceorder: "normal" },
+      legend: { orientation: "h", x: 0.5, y: 0, xref: "container", xanchor: "center", yref: "container", yanchor: "bottom", font: { size: 12 }, traceorder: "normal" },
     },
     data: {
       box: [{ line: { width: 1.2 }, marker: { size: 4 }, pointpos: 0, jitter: 0.6, width: 0.62, whiskerwidth: 0.4 }],
       scatter: [{ line: { color: INK } }],
     },
   };
-  const PANEL_WIDTH = 165, PANEL_HEIGHT = 165, MOST_COLUMNS = 5, ROWS_AT_FIRST = 100;
+  const PANEL_WIDTH = 165, PANEL_HEIGHT = 165, MOST_COLUMNS = 5;
   const plotlyAddress = document.currentScript.dataset.plotly;
   let loading;
 
@@ -123,9 +123,9 @@ const widgets = (() => {
       heading.replaceChildren(button(heading.textContent, () => sortBy(heading)));
     }
     for (const frame of root.querySelectorAll(".scroll")) {
-      const rows = frame.querySelector("tbody").rows.length;
-      if (rows <= ROWS_AT_FIRST) continue;
-      frame.after(button(`Show all ${rows.toLocaleString("en")} rows`, ({ target }) => {
+      const { rows } = frame.querySelector("tbody"); // The style sheet hides the end of a long table.
+      if (!rows.length || getComputedStyle(rows[rows.length - 1]).display !== "none") continue;
+      frame.after(button(`Show all ${rows.length.toLocaleString("en")} rows`, ({ target }) => {
         frame.classList.add("whole");
         target.remove();
       }));
