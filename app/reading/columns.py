@@ -47,9 +47,9 @@ def _one_measure(columns: dict[int, str], request: Request) -> dict[int, str]:
     samples = {sample for sample, _ in measures.values()}
     others = {column: name for column, name in columns.items() if column not in measures}
     if samples == {""}:
-        # A bare `TPM` is one sample's, and its neighbours annotate it, unless they are a cohort.
-        if len(others) > len(measures) + 1 or any(map(request.knows, others.values())):
-            return others
+        # Only where most columns are bare measures, as `TPM` is, are they one sample's and its annotations.
+        if len(others) >= len(measures) or any(map(request.knows, columns.values())):
+            return columns
         others = {}
     elif len(samples) == len(measures) and not all(map(request.knows, samples)):
         return columns

@@ -16,6 +16,7 @@ MISSING = frozenset(
 
 INVISIBLE = "\x1b\\[[0-9;]*m|[\\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]"  # for Arrow's patterns too
 _INVISIBLE = re.compile(rf"{INVISIBLE}|[\ud800-\udfff]")
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # as our own downloads put before a would-be formula
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _RAW_FILE = re.compile(
     r"(?:.*[/\\])?(.+?)(?:[._]?Aligned(?:\.\w+)*?\.out|[._]sorted)?\.(?:bam|sam|cram|cel)(?:\.gz)?", re.I
@@ -24,6 +25,8 @@ _RAW_FILE = re.compile(
 
 def tidy(text: str) -> str:
     """The text without padding, invisible characters or line breaks, and with its accents composed."""
+    if text[:1] == "'":
+        text = _FORMULA_GUARD.sub("", text)
     if text.isascii() and text.isprintable() and "  " not in text:
         return text.strip()
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())

@@ -91,8 +91,10 @@ def _read_genes_in_rows(
     samples = sample_columns(table.header, numbers, request)
     if len(samples) == 1 and not any(samples.values()):
         samples = dict.fromkeys(samples, request.stem)
-    others = [name for column, name in enumerate(table.header) if column not in samples and name]
-    if len(others) > any(table.header[column] for column in naming[:1]):
+    unread = (
+        name for column, name in enumerate(table.header) if column not in samples and [column] != naming[:1]
+    )
+    if others := [name for name in unread if name and not headings.names_rows(name)]:
         request.notes.append(f"These columns were not read as samples: {listed(others, 15)}.")
     return _read_columns(table, naming, samples, request, described)
 

@@ -12,6 +12,7 @@ import pytest
 
 from app.errors import BadInput
 from app.reading.expression import expression_from_mapping
+from app.tables import tsv_lines
 
 CLEAN = "gene,A,B\nTP53,1.5,20\nEGFR,-3,4.25\nMYC,1200,0\n"
 A, B = {"TP53": 1.5, "EGFR": -3, "MYC": 1200}, {"TP53": 20, "EGFR": 4.25, "MYC": 0}
@@ -226,6 +227,19 @@ def test_a_workbook_is_read_from_its_sheet_of_values(read, cells, workbook):
     assert "2024-09-02" in expression.notes[1]
     with pytest.raises(BadInput, match="several sheets could be the matrix: 'first', 'second'"):
         read(workbook(first=rows, second=rows))
+
+
+def test_one_heading_like_a_measure_hides_no_sample(read):
+    expression = read("probe,raw,logged,noise\nTP53,1.5,2,3\nMYC,4,5,6\n")
+    assert (expression.samples, expression.notes) == (("raw", "logged", "noise"), ())
+
+
+def test_our_own_downloads_lose_their_guard_against_formulas(cohort):
+    matrix = "".join(tsv_lines([["gene", "=1+1", "'a"], ["@x", 1, 2], ["TP53", -3, 4]]))
+    table = "".join(tsv_lines([["sample", "label"], ["=1+1", "-ve"], ["'a", "+ve"]]))
+    expression = cohort(matrix, table).expression
+    assert expression.features == ("@x", "TP53")
+    assert expression.attributes == {"=1+1": {"label": "-ve"}, "'a": {"label": "+ve"}}
 
 
 def test_a_column_that_is_left_out_is_named(read):
