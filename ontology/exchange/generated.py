@@ -10,25 +10,23 @@ from functools import cache
 
 from ontology.exchange.lines import BUILT_IN, TYPE, Line, iri, is_blank, lines_of, units
 from ontology.triples import module_chunks
-from ontology.vocabulary import BASE, BGO_ONTOLOGY, IDENTIFIERS, OBO, RESOURCES
+from ontology.vocabulary import BASE, IDENTIFIERS, OBO, RESOURCES
 
 _SYMMETRIC = {iri("owl:disjointWith"), iri("owl:inverseOf"), iri("owl:equivalentClass")}
 _LEFT_TO_CURATORS = {iri("bgo:regulates"), iri("bgo:expressed_in")}
-_UNDECLARED = {TYPE, iri("rdfs:label"), iri("rdfs:subClassOf")}
-_DECLARATIONS = {
-    iri("rdfs:Datatype"),
-    *(iri(f"owl:{kind}") for kind in ("NamedIndividual", "Thing", "Class", "AnnotationProperty")),
-}
-_OUR_COPY = (iri("dcterms:isPartOf"), f"<{BGO_ONTOLOGY}>")
-_PUBLIC = (f"<{OBO}GO_", f"<{IDENTIFIERS}")
+_UNDECLARED = {TYPE, iri("rdfs:label")}
+_GO = f"<{OBO}GO_"
+_PUBLIC = (_GO, f"<{IDENTIFIERS}")
 
 
 def users_own(lines: list[Line]) -> list[Line]:
     forms, terms = _schema()
-    go_classes = {line[0] for line in lines if line[1:] == _OUR_COPY}
+    go_terms = {
+        line[0] for line in lines if line[1:] == (TYPE, iri("bgo:GOTerm")) and line[0].startswith(_GO)
+    }
 
     def is_resource(term: str) -> bool:
-        return term in go_classes or term.startswith(f"<{RESOURCES}")
+        return term in go_terms or term.startswith(f"<{RESOURCES}")
 
     def is_generated(unit: list[Line]) -> bool:
         subject, predicate, value = unit[0]
@@ -38,8 +36,10 @@ def users_own(lines: list[Line]) -> list[Line]:
             return False
         if (predicate, value) == (TYPE, iri("owl:Ontology")):
             return subject.startswith(f"<{BASE}")
-        if predicate == TYPE and value in _DECLARATIONS:
-            return is_resource(subject) or subject in terms or subject.startswith(BUILT_IN)
+        if predicate == TYPE and subject.startswith(BUILT_IN):  # declared by an editor, on saving
+            return True
+        if predicate == TYPE and value in (iri("owl:NamedIndividual"), iri("owl:Thing")):
+            return is_resource(subject) or subject in terms
         is_plain_value = value.startswith('"') and value.endswith(('"', ">"))  # we never tag a language
         return (
             is_resource(subject)
@@ -47,10 +47,7 @@ def users_own(lines: list[Line]) -> list[Line]:
             and (is_resource(value) or value in terms or value.startswith(_PUBLIC) or is_plain_value)
         )
 
-    own = [line for unit in units(lines) if not is_generated(unit) for line in unit]
-    # The product declares a GO class only while some gene has it, but the user's axioms need it for good.
-    in_use = go_classes & {term for line in own for term in line}
-    return own + [(term, TYPE, iri("owl:Class")) for term in sorted(in_use)]
+    return [line for unit in units(lines) if not is_generated(unit) for line in unit]
 
 
 @cache

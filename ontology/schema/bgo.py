@@ -45,10 +45,10 @@ def _genes(bgo: Module) -> Entity:
         label="BGO gene",
     )
     protein = bgo.kind("Protein", "The product of a protein-coding gene, as UniProt records it.", genetics)
-    pathway = bgo.kind("Pathway", "A curated set of genes that act in one process.", genetics)
+    go_term, pathway = _categories(bgo, genetics)
     network = bgo.kind("GeneNetwork", "A set of genes and the links between them.", genetics)
     link = bgo.kind("NetworkLink", "An undirected connection between two genes of a network.", genetics)
-    bgo.disjoint(gene, protein, pathway, network, link)
+    bgo.disjoint(gene, protein, bgo["GeneCategory"], network, link)
     bgo.kind("RegulatoryGene", "A gene that GO annotates with transcription regulator activity.", gene)
 
     bgo.values(
@@ -57,7 +57,7 @@ def _genes(bgo: Module) -> Entity:
         full_name="The gene's official name.",
         cytogenetic_location="The chromosome band in which the gene lies.",
     )
-    bgo.annotation("annotated_with", "Relates a gene to a Gene Ontology class that annotates it directly.")
+    bgo.relation("annotated_with", gene, go_term, "Relates a gene to a GO term that annotates it directly.")
     bgo.relation(
         "encodes",
         gene,
@@ -70,7 +70,7 @@ def _genes(bgo: Module) -> Entity:
         "involved_in",
         gene,
         bgo["BrainFunction"],
-        "Relates a gene to a brain function whose GO class, or a subclass of it, annotates the gene.",
+        "Relates a gene to a brain function whose GO term, or one below it, annotates the gene.",
     )
     brain_gene = bgo.kind("BrainFunctionGene", "A gene that is involved in some brain function.", gene)
     bgo.define(brain_gene, gene, involved_in.some(bgo["BrainFunction"]))
@@ -90,6 +90,18 @@ def _genes(bgo: Module) -> Entity:
     bgo.relation("regulates", gene, gene, "Relates a gene to one whose expression its product controls.")
     bgo.relation("expressed_in", gene, bgo["BrainStructure"], "Relates a gene to where it is transcribed.")
     return genetics
+
+
+def _categories(bgo: Module, genetics: Entity) -> tuple[Entity, Entity]:
+    """GO's terms are individuals here: as thousands of classes they cost HermiT minutes."""
+    category = bgo.kind("GeneCategory", "A curated heading under which genes are grouped.", genetics)
+    go_term = bgo.kind(
+        "GOTerm", "A term of the Gene Ontology, under its own address.", category, label="GO term"
+    )
+    pathway = bgo.kind("Pathway", "A curated set of genes that act in one process.", category)
+    bgo.disjoint(go_term, pathway)
+    bgo.relation("is_a_kind_of", go_term, go_term, "Relates a GO term to one of its direct is-a parents.")
+    return go_term, pathway
 
 
 def _models(bgo: Module) -> Entity:

@@ -48,7 +48,7 @@ def build_cns(bgo: Module) -> Module:
         restrictions = [cns[relation].some(cns[kind]) for relation, kind in conditions.items()]
         cns.define(cns.kind(name, definition, cns["Sample"]), cns["Sample"], *restrictions)
     top = "Sample Cohort Gene Feature ClinicalAttribute NamedValue Task TaskClass Analysis Dataset Finding"
-    in_bgo = "BrainOrganisationAndFunction Gene Protein Pathway Model"
+    in_bgo = "BrainOrganisationAndFunction Gene Protein GeneCategory Model"
     cns.disjoint(*(cns[name] for name in top.split()), *(bgo[name] for name in in_bgo.split()))
     for name, synonym in _THESIS_NAMES.items():
         cns.synonyms(cns[name], synonym)

@@ -9,7 +9,7 @@ from ontology.vocabulary import PREFIXES
 def add_findings(cns: Module, bgo: Module) -> None:
     _provenance(cns, bgo)
     _predictions(cns)
-    _class_findings(cns)
+    _class_findings(cns, bgo)
     _clinical_findings(cns)
     _method_findings(cns)
     cns.disjoint(*sorted(cns["Finding"].subclasses(), key=str))
@@ -97,7 +97,7 @@ def _predictions(cns: Module) -> None:
     cns.values(importance, float, weight="The feature's weight in the sample's own neighbourhood.")
 
 
-def _class_findings(cns: Module) -> None:
+def _class_findings(cns: Module, bgo: Module) -> None:
     finding = cns["Finding"]
     discriminant = cns.kind("DiscriminantFinding", "The evidence that a feature sets a class apart.", finding)
     cns.like_biolink(discriminant, "CorrelatedGeneToDiseaseAssociation")
@@ -117,9 +117,11 @@ def _class_findings(cns: Module) -> None:
     )
 
     enrichment = cns.kind(
-        "Enrichment", "The over-representation of a GO class or pathway among a class's genes.", finding
+        "Enrichment", "The over-representation of a GO term or pathway among a class's genes.", finding
     )
-    cns.annotation("about_term", "Relates an enrichment to its GO class or pathway.")
+    cns.relation(
+        "about_term", enrichment, bgo["GeneCategory"], "Relates an enrichment to its GO term or pathway."
+    )
     cns.values(enrichment, float, fold_enrichment="The term's share of the class's genes over that of all.")
     cns.values(
         enrichment,

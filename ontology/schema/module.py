@@ -29,7 +29,6 @@ _ANNOTATIONS = {
     "dcterms:description": ("description", "What a resource holds."),
     "dcterms:license": ("licence", "The terms on which a resource may be used."),
     "dcterms:source": ("source", "Where a resource's content came from."),
-    "dcterms:isPartOf": ("is part of", "A resource that includes this one."),
 }
 
 
@@ -88,9 +87,6 @@ class Module:
             entity = self._new(name, (owl.DataProperty,), definition)
             self._link(entity, "rdfs:domain", domain.iri)
             self._link(entity, "rdfs:range", PREFIXES["xsd"] + _DATATYPES[range])
-
-    def annotation(self, name: str, definition: str) -> Entity:
-        return self._new(name, (owl.AnnotationProperty,), definition)
 
     def individual(self, term: Term) -> Entity:
         """Asserts every named class above the individual too, for endpoints that do not reason."""

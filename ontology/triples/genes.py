@@ -6,9 +6,7 @@ from ontology.facts import Annotations, Feature, GeneInfo, TermInfo
 from ontology.terms import BGO_TERMS
 from ontology.triples.writer import Iri, Writer, bgo, cns
 from ontology.vocabulary import (
-    BGO_ONTOLOGY,
     IDENTIFIERS,
-    PREFIXES,
     bgo_gene_iri,
     feature_iri,
     gene_iri,
@@ -91,12 +89,7 @@ def write_term(out: Writer, term: TermInfo, annotations: Annotations) -> None:
     )
     if term.id.startswith("GO:"):
         out.need([annotations.term(id) for id in term.parents])
-        out.add(
-            node,
-            a=Iri(f"{PREFIXES['owl']}Class"),
-            rdfs__subClassOf=[Iri(term_iri(id)) for id in term.parents],
-            dcterms__isPartOf=Iri(BGO_ONTOLOGY),  # tells our copy from a user's own when a file comes back
-        )
+        out.add(node, a=bgo("GOTerm"), bgo__is_a_kind_of=[Iri(term_iri(id)) for id in term.parents])
     else:
         out.add(node, a=bgo("Pathway"))
 
