@@ -109,37 +109,42 @@ def values(virtuoso, graph):
     return sorted(row["o"] for row in virtuoso.select("SELECT ?o { ?s ?p ?o }", graph))
 
 
-def comparable(table):
-    """In no order, and to the six digits that Virtuoso writes; it also writes booleans as 0 and 1."""
+def as_table(triples):
+    text = ox.serialize(triples, format=ox.RdfFormat.N_TRIPLES).decode()
+    return Graph.of([("", text)]).select("SELECT * { ?s ?p ?o }")
 
-    def cell(value):
-        return value if isinstance(value, str | None) else float(f"{value:.6g}")
 
-    return sorted((sorted((name, cell(value)) for name, value in row.items()) for row in table), key=str)
+def assert_same_rows(theirs, ours):
+    """In any order, and to the six digits that Virtuoso writes."""
+
+    def in_order(table):
+        def key(row):
+            cells = [row[name] for name in sorted(row)]
+            words = [str(cell) for cell in cells if isinstance(cell, str | None)]
+            return words, [float(f"{cell:.6g}") for cell in cells if not isinstance(cell, str | None)]
+
+        return sorted(table, key=key)
+
+    def near(cell):
+        return pytest.approx(cell, rel=1e-5, abs=0) if isinstance(cell, float) else cell
+
+    assert in_order(theirs) == [{name: near(cell) for name, cell in row.items()} for row in in_order(ours)]
 
 
 def test_every_triple_arrives(virtuoso, embedded):
     query = "SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p"
-    assert comparable(virtuoso.select(query, DEFAULT_GRAPH)) == comparable(embedded.select(query))
+    assert_same_rows(virtuoso.select(query, DEFAULT_GRAPH), embedded.select(query))
 
 
 @pytest.mark.parametrize("name", QUERIES)
 def test_a_query_has_the_same_answer_in_both_stores(virtuoso, embedded, name):
-    ours = embedded.query(QUERIES[name])
-    if isinstance(ours, ox.QueryTriples):
+    if isinstance(result := embedded.query(QUERIES[name]), ox.QueryTriples):
         body = virtuoso.ask(QUERIES[name], DEFAULT_GRAPH, "text/turtle")
-        ours, theirs = (
-            comparable(
-                Graph.of([("", ox.serialize(triples, format=ox.RdfFormat.N_TRIPLES).decode())]).select(
-                    "SELECT * { ?s ?p ?o }"
-                )
-            )
-            for triples in (ours, ox.parse(body, ox.RdfFormat.TURTLE))
-        )
+        ours, theirs = as_table(result), as_table(ox.parse(body, ox.RdfFormat.TURTLE))
     else:
-        ours, theirs = comparable(rows(ours)), comparable(virtuoso.select(QUERIES[name], DEFAULT_GRAPH))
+        ours, theirs = rows(result), virtuoso.select(QUERIES[name], DEFAULT_GRAPH)
     assert ours
-    assert theirs == ours
+    assert_same_rows(theirs, ours)
 
 
 def test_publishing_again_replaces_that_graph_alone(virtuoso):

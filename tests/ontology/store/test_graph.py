@@ -1,3 +1,4 @@
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pyoxigraph as ox
@@ -46,6 +47,30 @@ def test_rebuilding_after_a_large_removal_loses_nothing(log, write):
     assert objects(graph) == ["7", "line\u2028break"]
     write(small=numbers(8))
     assert objects(graph) == ["8"]
+
+
+def test_catching_up_with_one_sample_takes_no_more_among_ten_thousand(log, write):
+    """Counted in SQLite's steps and Python's memory, which do not vary as time does."""
+    graph = Graph(log)
+
+    def cost(owner):
+        graph.catch_up()
+        write(**{owner: numbers(*(f"{owner} {n}" for n in range(100)))})
+        steps = []
+        with log.record.reading() as db:  # the record's one connection
+            db.set_progress_handler(lambda: steps.append(None), 1)
+        tracemalloc.start()
+        graph.catch_up()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        db.set_progress_handler(None, 1)
+        return len(steps), peak
+
+    alone = cost("first")
+    write(**{f"sample{n}": numbers(n) for n in range(10_000)})
+    among_many = cost("last")
+    assert all(0 < late <= 2 * early for early, late in zip(alone, among_many, strict=True))
+    assert len(objects(graph)) == 10_200
 
 
 def test_readers_never_see_half_a_write(log, write):
