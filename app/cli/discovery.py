@@ -69,7 +69,10 @@ def survival(
 ) -> None:
     """Log-rank tests. The JSON also holds the Kaplan-Meier curves."""
     with knowledge_base(data_dir) as kb:
-        show(kb.discovery.survival(task, by, name), format, _survival)
+        tests = kb.discovery.survival(task, by, name)
+    show(tests, format, _survival)
+    if not tests:
+        say("Tests need ten patients and five deaths, from columns such as os_event and os_months.")
 
 
 def treatments(task: Task, format: Format = "text", data_dir: DataDir = None) -> None:
