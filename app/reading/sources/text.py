@@ -24,8 +24,8 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 # Tried in turn, after a byte-order mark. Statistical detectors misread a few accents among many digits.
 _ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
-# A long file is decoded piece by piece, to bound memory. UTF-16 must fit the piece that has its mark.
-_FIRST_PIECE, _LATER_PIECE = 64 * 2**20, 8 * 2**20
+# A longer file is decoded piece by piece, to bound memory. Only the first piece has a byte-order mark.
+_WHOLE_PIECE, _PIECE = 64 * 2**20, 8 * 2**20
 _CHUNK = 2**20
 _LONGEST_LINE = 16 * 2**20
 _NOT_TEXT = (
@@ -59,12 +59,8 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
         yield from _pieces(unpack(file) if unpack else file, _CHUNK, limits)
         file.seek(position)
 
-    pieces = (
-        _pieces(unpack(file), _FIRST_PIECE, limits)
-        if unpack
-        else _pieces(file, min(size, _FIRST_PIECE), limits)
-    )
-    texts = map(_decoded, pieces)
+    whole = _WHOLE_PIECE if unpack else size if size <= _WHOLE_PIECE else _PIECE
+    texts = map(_decoded, _pieces(unpack(file) if unpack else file, whole, limits))
     text = next(texts, "")
     length = len(text) * size / max(1, file.tell())
     chunks = chain.from_iterable(map(_chunks, chain(iter([text]), texts)))
@@ -73,7 +69,7 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
 
 
 def _pieces(stream: IO[bytes], first: int, limits: Limits) -> Iterator[bytes]:
-    sizes = chain([first], repeat(_LATER_PIECE))
+    sizes = chain([first], repeat(_PIECE))
     try:
         while piece := stream.read(next(sizes)) + stream.readline(_LONGEST_LINE):
             limits.check_bytes(stream.tell())

@@ -91,7 +91,7 @@ def test_refusals_come_before_memory_runs_out(save, workbook):
 
 
 def test_a_file_that_only_seems_vast_is_read(read, monkeypatch):
-    monkeypatch.setattr("app.reading.sources.text._FIRST_PIECE", 2**21)
+    monkeypatch.setattr("app.reading.sources.text._WHOLE_PIECE", 2**21)
     random = np.random.default_rng(0)
     rows = [f"G{n}" + "\t0" * 100 for n in range(12_000)]
     rows += [f"{random.bytes(500).hex()}" + "\t1" * 100 for _ in range(4000)]
