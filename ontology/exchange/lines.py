@@ -13,6 +13,8 @@ from ontology.vocabulary import PREFIXES
 
 Line = tuple[str, str, str]
 
+_NOT_IN_IRI = re.compile(r'[\x00-\x20"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})')
+
 
 @cache
 def iri(curie: str) -> str:
@@ -27,7 +29,10 @@ BUILT_IN = tuple(f"<{PREFIXES[name]}" for name in ("owl", "rdf", "rdfs", "xsd"))
 @lru_cache(maxsize=1 << 16)
 def address(text: str) -> ox.NamedNode:
     """With any character that an IRI may not hold, such as a space, escaped."""
-    return ox.NamedNode(re.sub(r'[\x00-\x20"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})', lambda bad: quote(bad[0]), text))
+    try:
+        return ox.NamedNode(_NOT_IN_IRI.sub(lambda found: quote(found[0]), text))
+    except ValueError as error:
+        raise ValueError(f"<{text[:200]}> is not an address: {error}") from error
 
 
 def split(statement: str) -> Line:

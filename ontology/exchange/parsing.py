@@ -9,7 +9,7 @@ from xml.parsers import expat
 import pyoxigraph as ox
 
 from ontology.errors import OntologyError
-from ontology.exchange.lines import Line, address
+from ontology.exchange.lines import TYPE, Line, address, is_blank
 from ontology.exchange.owlxml import Statement, owlxml_triples
 from ontology.triples.writer import printable
 from ontology.vocabulary import PREFIXES, import_iri
@@ -24,7 +24,10 @@ _OTHER_FORMATS = {
 }
 _REMEDY = "In Protégé, use File > Save as, and choose RDF/XML, Turtle or OWL/XML."
 _MAX_ENTITY_GROWTH = 20
-_XML_NAME_END = re.compile(r"[^\W\d][\w.-]*$")
+_MAX_DEPTH = 500  # Oxigraph has no limit, and overflows its stack
+_TOO_DEEP = f"it is nested over {_MAX_DEPTH} deep"
+_RDF_1_2 = "it uses RDF 1.2, which OWL tools do not read"
+_ID_THAT_IS_NO_NAME = re.compile(r'(<[^<>]* rdf:)ID="(?![^\W\d][\w.-]*")')
 
 
 def parse(data: bytes, name: str) -> list[Line]:
@@ -34,8 +37,9 @@ def parse(data: bytes, name: str) -> list[Line]:
             raise OntologyError(f"{name} {what}." + ("" if "archive" in what else f" {_REMEDY}"))
     try:
         lines = _lines(_statements(data, import_iri(name)))
+        _check_names(lines)
     except RecursionError as error:
-        raise OntologyError(f"{name} is nested too deeply to be read.") from error
+        raise OntologyError(f"{name} cannot be read: it is nested too deeply. {_REMEDY}") from error
     except (SyntaxError, ValueError, LookupError, expat.ExpatError) as error:
         raise OntologyError(f"{name} cannot be read: {str(error)[:300].rstrip('.')}. {_REMEDY}") from error
     if not lines:
@@ -52,12 +56,15 @@ def _statements(data: bytes, base: str) -> Iterable[Statement]:
             raise ValueError(f"it is XML, but neither RDF nor OWL: its root is <{root.rpartition(' ')[2]}>")
         # This expands the entities and honours the declared encoding, which Oxigraph would not.
         text, syntax = ElementTree.canonicalize(data), ox.RdfFormat.RDF_XML
+        text = _ID_THAT_IS_NO_NAME.sub(r'\1about="#', text)
     elif _JSON.match(data):
         text, syntax = data.decode(), ox.RdfFormat.JSON_LD
-        json.loads(text, object_hook=_refuse_remote_context)
+        _check_json(json.loads(text))
+    elif data.count(b"<<(") > _MAX_DEPTH:
+        raise ValueError(_RDF_1_2)
     else:
         text, syntax = data.decode(), ox.RdfFormat.TURTLE
-    # Old editors wrote addresses with spaces in them, and Protégé still reads those.
+    # Old editors wrote addresses with spaces and ids such as "5-HT", and Protégé still reads those.
     quads = ox.parse(text, syntax, base_iri=base, lenient=syntax == ox.RdfFormat.RDF_XML)
     return ((quad.subject, quad.predicate, quad.object) for quad in quads)
 
@@ -65,7 +72,8 @@ def _statements(data: bytes, base: str) -> Iterable[Statement]:
 def _checked_root(data: bytes) -> str:
     """The root element's namespace and name. Entities may abbreviate, but not fetch or multiply."""
     sizes: dict[str, int] = {}
-    elements: list[str] = []
+    root: list[str] = []
+    depth = 0
 
     def declare(name: str, _: bool, value: str | None, *__: object) -> None:
         if value is None:
@@ -78,21 +86,35 @@ def _checked_root(data: bytes) -> str:
             raise ValueError(f"its entity &{name}; would make it over {_MAX_ENTITY_GROWTH} times as large")
 
     def begin(name: str, _: object) -> None:
-        elements.append(name)
-        parser.StartElementHandler = None
+        nonlocal depth
+        if (depth := depth + 1) == 1:
+            root.append(name)
+        elif depth > _MAX_DEPTH:
+            raise ValueError(_TOO_DEEP)
+
+    def end(_: str) -> None:
+        nonlocal depth
+        depth -= 1
 
     parser = expat.ParserCreate(namespace_separator=" ")
-    parser.EntityDeclHandler, parser.StartElementHandler = declare, begin
+    parser.EntityDeclHandler, parser.StartElementHandler, parser.EndElementHandler = declare, begin, end
     parser.Parse(data, True)
-    return elements[0]
+    return root[0]
 
 
-def _refuse_remote_context(node: dict[str, object]) -> None:
-    context = node.get("@context", node.get("@import"))
-    for one in context if isinstance(context, list) else [context]:
-        if isinstance(one, str):
+def _check_json(document: object) -> None:
+    pending = [(document, "", 0)]
+    while pending:
+        value, key, depth = pending.pop()
+        if depth > _MAX_DEPTH:
+            raise ValueError(_TOO_DEEP)
+        if isinstance(value, dict):
+            pending += ((inner, name, depth + 1) for name, inner in value.items())
+        elif isinstance(value, list):
+            pending += ((inner, key, depth + 1) for inner in value)
+        elif isinstance(value, str) and key in ("@context", "@import"):
             raise ValueError(
-                f"its context is at {one}, and nothing is ever fetched. Put the context in the file"
+                f"its context is at {value}, and none is ever fetched. Put the context in the file"
             )
 
 
@@ -111,12 +133,20 @@ def _lines(statements: Iterable[Statement]) -> list[Line]:
                 if term.language:
                     return str(ox.Literal(text, language=term.language.replace("_", "-")))
                 return str(ox.Literal(text, datatype=address(term.datatype.value)))
-        raise ValueError("it uses RDF 1.2, which OWL tools do not read")
+        raise ValueError(_RDF_1_2)
 
-    lines = list(dict.fromkeys((written(s), written(p), written(o)) for s, p, o in statements))
-    for predicate in {line[1] for line in lines}:
-        if not predicate.startswith("<") or not _XML_NAME_END.search(predicate[:-1]):
+    return list(dict.fromkeys((written(s), written(p), written(o)) for s, p, o in statements))
+
+
+def _check_names(lines: list[Line]) -> None:
+    """In RDF/XML a property, or a blank node's class, names an element. A bad name would spoil exports."""
+    uses = {(p, o if p == TYPE and is_blank(s) and o.startswith("<") else "_:o") for s, p, o in lines}
+    for predicate, value in uses:
+        triples = ox.parse(f"_:s {predicate} {value} .", ox.RdfFormat.N_TRIPLES)
+        try:
+            ElementTree.fromstring(ox.serialize(triples, format=ox.RdfFormat.RDF_XML) or b"")
+        except (SyntaxError, OSError) as error:
+            term = predicate if is_blank(value) else value
             raise ValueError(
-                f"RDF/XML cannot carry the property {predicate}. Give it a name that ends in a word"
-            )
-    return lines
+                f"RDF/XML cannot carry {term}. Give it a name that ends in a plain word"
+            ) from error

@@ -1,44 +1,60 @@
 """Checks the graph against its SHACL shapes and, where Java is installed, for consistency."""
 
-import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyoxigraph as ox
+
 from ontology.exchange.exporting import export
-from ontology.exchange.reasoning import hermit
+from ontology.exchange.reasoning import has_java, logical_problems
+from ontology.store.chunks import statements
+
+_SHOWN = 20
 
 
 @dataclass(frozen=True)
 class Report:
-    violations: tuple[str, ...]
-    consistent: bool | None
+    triples: int
+    violations: Sequence[str]
+    logical_problems: Sequence[str] | None  # None without Java
 
     @property
     def valid(self) -> bool:
-        return not self.violations and self.consistent is not False
+        return not self.violations and not self.logical_problems
 
     def __str__(self) -> str:
-        verdict = {True: "consistent", False: "INCONSISTENT", None: "not checked: Java is not installed"}
-        return "\n".join(
-            (
-                f"Shapes: {len(self.violations)} violations.",
-                *self.violations,
-                f"Logic: {verdict[self.consistent]}.",
-            )
-        )
+        shapes = _section("Shapes", self.violations, f"all {self.triples:,} triples conform")
+        if self.logical_problems is None:
+            return f"{shapes}\nConsistency: not checked. Install Java to have HermiT check it."
+        logic = _section("Consistency", self.logical_problems, "consistent, with no unsatisfiable class")
+        return f"{shapes}\n{logic}"
 
 
 def validate(chunks: Iterable[tuple[str, str]]) -> Report:
-    import pyshacl
-    import rdflib
+    chunks = list(chunks)
+    store = ox.Store()
+    for owner, triples in chunks:
+        store.extend(ox.parse("\n".join(statements(owner, triples)), ox.RdfFormat.N_TRIPLES, lenient=True))
+    return Report(len(store), _violations(store), logical_problems(export(chunks)) if has_java() else None)
 
-    document = export(chunks)
-    shapes = rdflib.Graph().parse(Path(__file__).with_name("shapes.ttl"))
-    _, results, _ = pyshacl.validate(rdflib.Graph().parse(data=document, format="xml"), shacl_graph=shapes)
-    violations = tuple(
-        f"{results.value(result, rdflib.SH.focusNode)}: {message}"
-        for result, message in results.subject_objects(rdflib.SH.resultMessage)
-    )
-    consistent = "is satisfiable" in hermit(document, "-k").stdout if shutil.which("java") else None
-    return Report(violations, consistent)
+
+def _violations(store: ox.Store) -> list[str]:
+    import pyshacl
+    from rdflib import SH, Graph, URIRef
+
+    shapes = Graph().parse(Path(__file__).with_name("shapes.ttl"))
+    _, report, _ = pyshacl.validate(store, shacl_graph=shapes)  # type: ignore[arg-type]
+    found = []
+    for result, node in report.subject_objects(SH.focusNode):
+        path = report.value(result, SH.resultPath)
+        where = f"{node}, {shapes.qname(path)}" if isinstance(path, URIRef) else node
+        found.append(f"{where}: {report.value(result, SH.resultMessage)}")
+    return sorted(found)
+
+
+def _section(title: str, problems: Sequence[str], all_well: str) -> str:
+    if not problems:
+        return f"{title}: {all_well}."
+    more = [f"... and {len(problems) - _SHOWN} more"] if len(problems) > _SHOWN else []
+    return "\n  ".join((f"{title}: {len(problems)} to put right.", *problems[:_SHOWN], *more))

@@ -208,7 +208,7 @@ def _clinical_values(cns: Module, bgo: Module) -> None:
 def _tasks(cns: Module) -> None:
     sample, gene = cns["Sample"], cns["Gene"]
     task = cns.kind("Task", "A question that can be asked of a new sample: a cohort and one of its labels.")
-    label = cns.kind("TaskClass", "One of the answers that a task allows, in its author's spelling.")
+    label = cns.kind("TaskClass", "A value of a task's label, in its author's spelling.")
     cns.relation(
         "class_of",
         label,

@@ -42,12 +42,18 @@ def write_sample(out: Writer, sample: Sample) -> None:
         out.add(node, in_cohort=Iri(cohort_iri(cohort)))
         out.add(cohort_iri(cohort), has_member=node)
     for task, label in sample.labels.items():
-        out.add(node, a=cns("LabelledSample"), has_observed_class=Iri(class_iri(task, label)))
-        # The task says so too, but its discriminant genes are found before it has any triples.
-        out.add(class_iri(task, label), class_of=Iri(task_iri(task)))
+        # The task describes its classes too, but not those too small to learn, and not before discovery.
+        out.add(node, a=cns("LabelledSample"), has_observed_class=write_class(out, task, label))
     _write_clinical(out, node, _clinical(sample))
     for prediction in sample.predictions:
         _write_prediction(out, node, prediction)
+
+
+def write_class(out: Writer, task: str, label: str) -> Iri:
+    node = Iri(class_iri(task, label))
+    out.add(node, a=cns("TaskClass"), rdfs__label=label, class_of=Iri(task_iri(task)))
+    out.add(task_iri(task), has_class=node)
+    return node
 
 
 def drug(out: Writer, name: str) -> Iri:

@@ -17,7 +17,7 @@ from ontology.facts import (
 from ontology.terms import class_terms
 from ontology.triples.genes import mention
 from ontology.triples.provenance import Analysis, reliability
-from ontology.triples.samples import drug
+from ontology.triples.samples import drug, write_class
 from ontology.triples.writer import Iri, Writer, bgo, cns
 from ontology.vocabulary import bgo_gene_iri, class_iri, cohort_iri, gene_iri, task_iri, term_iri
 
@@ -50,14 +50,7 @@ def write_task(out: Writer, task: Task, annotations: Annotations) -> None:
     out.add_named_values(node, "has_metric", task.metrics)
     terms = class_terms(task.classes)
     for label in task.classes:
-        out.add(node, has_class=_class(analysis, label))
-        out.add(
-            _class(analysis, label),
-            a=cns("TaskClass"),
-            rdfs__label=label,
-            class_of=node,
-            denotes=cns(terms[label].id) if label in terms else None,
-        )
+        out.add(write_class(out, task.id, label), denotes=cns(terms[label].id) if label in terms else None)
 
     _write_discriminant_genes(analysis, task.findings.discriminant_genes)
     for enrichment in task.findings.enrichment:
