@@ -14,8 +14,9 @@ from app.settings import Settings
 
 TOKEN_FILE = "token"
 TOKEN_COOKIE = "cnskb_token"
-_OPEN_PATHS = {"/health"}
-_POSTS_THAT_CHANGE_NOTHING = {"/sparql", "/api/diagnose"}
+_OPEN_PATHS = {"/health", "/sign-in", "/sign-out"}
+_OPEN_FOLDER = "/assets/"
+_POSTS_THAT_CHANGE_NOTHING = {"/sparql", "/api/diagnose", "/diagnose", "/diagnose/report"}
 
 Right = Literal["read", "write"]
 
@@ -48,6 +49,9 @@ class Access:
             else None
         )
 
+    def right_of_request(self, request: Request) -> Right | None:
+        return self.right_of(_presented_token(request))
+
     def check(self, request: Request) -> None:
         path, host = request.scope["path"], request.headers.get("host", "localhost")
         # A hostile page can point its own name at 127.0.0.1, and would then be allowed to read the answers.
@@ -58,9 +62,9 @@ class Access:
         writes = request.method not in ("GET", "HEAD", "OPTIONS") and path not in _POSTS_THAT_CHANGE_NOTHING
         if writes and _is_cross_site(request, host):
             raise Forbidden("A page of another site may not change this knowledge base.")
-        if path in _OPEN_PATHS:
+        if path in _OPEN_PATHS or path.startswith(_OPEN_FOLDER):
             return
-        if not (right := self.right_of(_presented_token(request))):
+        if not (right := self.right_of_request(request)):
             raise HTTPException(
                 401,
                 "Send the server's token in the header `Authorization: Bearer TOKEN`.",

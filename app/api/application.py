@@ -12,6 +12,8 @@ from app.api.access import Access
 from app.api.guard import Guard
 from app.api.routes import cohorts, diagnoses, genes, jobs, ontology, samples, tasks
 from app.knowledge.base import KnowledgeBase
+from app.web import site
+from app.web.responses import respond
 
 
 def create_app(kb: KnowledgeBase, access: Access) -> FastAPI:
@@ -32,7 +34,10 @@ def create_app(kb: KnowledgeBase, access: Access) -> FastAPI:
     for resource in (tasks, diagnoses, samples, genes, cohorts, jobs, ontology):
         app.include_router(resource.router(kb))
     app.include_router(sparql.router(kb.ontology.queries))
+    for pages in site.routers(kb, access):
+        app.include_router(pages, include_in_schema=False)
+    app.state.access = access
     for failure in (HTTPException, RequestValidationError):
-        app.add_exception_handler(failure, problems.respond)
-    app.add_middleware(Guard, access, kb.settings, problems.respond)
+        app.add_exception_handler(failure, respond)
+    app.add_middleware(Guard, access, kb.settings, respond)
     return app

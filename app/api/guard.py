@@ -10,7 +10,12 @@ from app.api.access import Access
 from app.errors import TooLarge
 from app.settings import MEGABYTE, Settings
 
-_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"same-origin")]
+_HEADERS = [
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    # As strict as /docs allows. The workbench's pages add a stricter policy, and a browser obeys both.
+    (b"content-security-policy", b"default-src 'self' 'unsafe-inline' data: blob:; frame-ancestors 'none'"),
+]
 
 
 class Guard:

@@ -4,11 +4,16 @@ MISSING = "\N{EN DASH}"
 
 
 def percent(value: float | None) -> str:
-    return MISSING if value is None else f"{value:.0%}"
+    """Nearly all is not rounded to all, nor nearly none to none."""
+    if value is None:
+        return MISSING
+    if 0 < value < 0.01 or 0.99 < value < 1:
+        return f"{min(max(value, 0.001), 0.999):.1%}"
+    return f"{value:.0%}"
 
 
 def interval(ends: tuple[float, float] | None) -> str:
-    return MISSING if ends is None else f"{ends[0] * 100:.0f} to {ends[1]:.0%}"
+    return MISSING if ends is None else f"{percent(ends[0])[:-1]} to {percent(ends[1])}"
 
 
 def probability(value: float) -> str:
@@ -19,10 +24,10 @@ def probability(value: float) -> str:
 def number(value: float | None) -> str:
     if value is None:
         return MISSING
-    if isinstance(value, int) or abs(value) >= 100:
+    if isinstance(value, int) or not value or abs(value) >= 100:
         return f"{value:,.0f}"
     return f"{value:.1e}" if 0 < abs(value) < 0.001 else f"{value:#.3g}".removesuffix(".")
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from app.knowledge.services.charts import GeneValues
 
 _MOST_POINTS = 150
-_PERCENTILES = (0, 50, 80, 90, 95, 98, 99, 100)
+_PERCENTILES = (50, 90, 99, 0, 100, 95, 80, 98, 70, 20, 60, 40, 30, 10, 5)
 _DIVERGING = [[0, "#2166ac"], [0.5, "#f7f7f7"], [1, "#b2182b"]]
 _LARGEST_SCORE = 2.5
 
@@ -39,7 +39,7 @@ def box_plots(task: views.Task, genes: "GeneValues", unit: str, *, reliable: boo
     named = ticks(list(map(label, task.classes))) if len(genes.features) == 1 else {"showticklabels": False}
     symbols = [feature.symbol for feature in genes.features]
     for panel, feature in enumerate(genes.features):
-        suffix = str(panel + 1) if panel else ""
+        suffix = _suffix(panel)
         within = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "showlegend": not panel}
         for place, (name, colour) in enumerate(colours(task.classes).items()):
             rows = members[name][~np.isnan(genes.values[members[name], panel])]
@@ -67,13 +67,8 @@ def percentile_plots(task: views.Task, genes: "GeneValues") -> Figure:
     assert genes.own is not None
     stretched = replace(genes, values=_stretched(genes.values), own=_stretched(genes.own))
     plots = box_plots(task, stretched, "Percentile within the sample")
-    marks = {
-        "tickvals": rounded(_stretched(np.array(_PERCENTILES))),
-        "ticktext": list(map(str, _PERCENTILES)),
-    }
-    for name, settings in plots["layout"].items():
-        if name.startswith("yaxis"):
-            settings.update(marks)
+    for panel, values in enumerate(np.vstack([stretched.values, _stretched(genes.own)]).T):
+        plots["layout"][f"yaxis{_suffix(panel)}"].update(_percentile_ticks(values))
     plots["layout"]["hovermode"] = False
     return plots
 
@@ -122,6 +117,20 @@ def heat_map(task: views.Task, genes: "GeneValues") -> Figure:
         "yaxis2": {"domain": [strip, 1], "visible": False, "fixedrange": True},
     }
     return figure([scores, *strips], layout, reliable=task.reliable, note=subsample_note(shown))
+
+
+def _suffix(panel: int) -> str:
+    return str(panel + 1) if panel else ""
+
+
+def _percentile_ticks(values: "Vector") -> dict[str, object]:
+    """The roundest percentiles that do not crowd each other over this range."""
+    room = np.ptp(values[~np.isnan(values)]) / 7
+    kept: dict[int, float] = {}
+    for percentile, place in zip(_PERCENTILES, _stretched(np.array(_PERCENTILES)).tolist(), strict=True):
+        if all(abs(place - other) > room for other in kept.values()):
+            kept[percentile] = round(place, 3)
+    return {"tickvals": list(kept.values()), "ticktext": list(map(str, kept))}
 
 
 def _stretched(percentiles: "Matrix") -> "Matrix":

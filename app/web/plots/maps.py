@@ -18,7 +18,7 @@ _CROWDED = 200
 def map_plot(task: views.Task, found: "SampleMap", dimensions: int = 2) -> Figure:
     shown, names = found.samples, "xyz"[:dimensions]
     size = (5 if len(shown.ids) > _CROWDED else 9) * (1 if dimensions == 2 else 0.55)
-    shapes, traces = symbols(task.classes), []
+    shapes, traces = symbols(task.classes) if dimensions == 2 else {}, []
     for name, colour in colours(task.classes).items():
         rows = shown.rows_of(name)
         traces.append(
@@ -26,17 +26,22 @@ def map_plot(task: views.Task, found: "SampleMap", dimensions: int = 2) -> Figur
             | {
                 "text": [text(shown.names[row]) for row in rows],
                 "customdata": [address("samples", shown.ids[row]) for row in rows],
-                "marker": {"color": colour, "symbol": shapes[name], "size": size, "opacity": 0.85},
+                "marker": {
+                    "color": colour,
+                    "symbol": shapes.get(name, "circle"),
+                    "size": size,
+                    "opacity": 0.85,
+                },
             }
         )
     axes = {
         f"{name}axis": axis(f"PC{index + 1} ({share:.0%}{' of the variance' if dimensions == 2 else ''})")
         for index, (name, share) in enumerate(zip(names, found.explained, strict=False))
     }
-    camera = {"camera": {"eye": {"x": 1.5, "y": 1.5, "z": 0.9}}, "aspectmode": "cube"}
+    camera = {"camera": {"eye": {"x": 1.6, "y": 1.6, "z": 0.8}}, "aspectmode": "cube"}
     return figure(
         traces,
-        (axes if dimensions == 2 else {"scene": axes | camera}) | {"height": 420 if dimensions == 2 else 560},
+        (axes if dimensions == 2 else {"scene": axes | camera}) | {"height": 400 if dimensions == 2 else 560},
         note=f"PCA of the reference's {found.genes:,} most variable genes. {subsample_note(shown)}",
     )
 
@@ -56,23 +61,26 @@ def sample_on_map(task: views.Task, newcomers: "Newcomers", row: int, diagnosis:
 
 
 def batch_on_map(task: views.Task, newcomers: "Newcomers", drawn: Mapping[int, views.Diagnosis]) -> Figure:
-    traces = []
-    for call, colour in (*colours(task.classes).items(), (None, "white")):
-        if rows := [row for row, one in drawn.items() if one.call == call]:
-            size = 8 if len(drawn) > _CROWDED else 13
-            traces.append(
-                _points(newcomers.places[rows, :2], f"called {label(call)}" if call else "no call")
-                | {
-                    "text": [text(drawn[row].sample) for row in rows],
-                    "marker": {
-                        "symbol": "star",
-                        "size": size,
-                        "color": colour,
-                        "line": {"color": INK, "width": 1},
-                    },
-                }
-            )
-    return {"map": task.id, "data": traces}
+    colour = colours(task.classes)
+    stars = _points(newcomers.places[list(drawn), :2], "your samples") | {
+        "text": [text(f"{one.sample}: {one.call or 'no call'}") for one in drawn.values()],
+        "hoverinfo": "text",
+        "marker": {
+            "symbol": "star",
+            "size": 9 if len(drawn) > _CROWDED else 14,
+            "color": [colour.get(one.call or "", "white") for one in drawn.values()],
+            "line": {"color": INK, "width": 1},
+        },
+    }
+    # Its own trace would give the legend the first sample's colour.
+    key = {
+        "name": stars["name"],
+        "x": [None],
+        "y": [None],
+        "mode": "markers",
+        "marker": {"symbol": "star", "color": INK},
+    }
+    return {"map": task.id, "data": [stars | {"showlegend": False}, key]}
 
 
 def _points(coordinates: "Matrix", name: str) -> Trace:

@@ -21,7 +21,6 @@ def confusion_plot(task: "views.Task") -> Figure:
         "z": [[count / max(sum(row), 1) for count in row] for row in counts],
         "text": [list(map(str, row)) for row in counts],
         "texttemplate": "%{text}",
-        "textfont": {"size": 13},
         "hovertemplate": "%{text} observed as %{y},<br>most probably %{x}<extra></extra>",
         "zmin": 0,
         "zmax": 1,

@@ -61,6 +61,10 @@
   };
 
   document.addEventListener("click", ({ target }) => {
+    if (target.dataset.back) {
+      chosen.replaceChildren();
+      result.querySelector(`[data-row="${target.dataset.back}"]`).focus();
+    }
     const step = target.matches(".report button") && Object.keys(steps).find((name) => name in target.dataset);
     if (step) actions.busy(target.closest(".report"), (status) => steps[step](status, target.dataset[step]));
   });

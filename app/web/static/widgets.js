@@ -14,14 +14,17 @@ const widgets = (() => {
       xaxis: AXIS,
       yaxis: AXIS,
       hovermode: "closest",
-      legend: { orientation: "h", x: 0.5, y: 0, xref: "container", xanchor: "center", yref: "container", yanchor: "bottom", font: { size: 12 }, traceorder: "normal" },
+      legend: {
+        orientation: "h", x: 0.5, xref: "container", xanchor: "center", y: 0, yref: "container", yanchor: "bottom",
+        font: { size: 12 }, title: { side: "top", font: { size: 12 } }, traceorder: "normal", itemsizing: "constant",
+      },
     },
     data: {
       box: [{ line: { width: 1.2 }, marker: { size: 4 }, pointpos: 0, jitter: 0.6, width: 0.62, whiskerwidth: 0.4 }],
       scatter: [{ line: { color: INK } }],
     },
   };
-  const PANEL_WIDTH = 165, PANEL_HEIGHT = 165, MOST_COLUMNS = 5;
+  const PANEL_WIDTH = 165, PANEL_HEIGHT = 165, MOST_COLUMNS = 5, LEGEND_LINE = 19;
   const plotlyAddress = document.currentScript.dataset.plotly;
   let loading;
 
@@ -54,6 +57,13 @@ const widgets = (() => {
     };
   }
 
+  // A legend of several lines would take its room from the plot.
+  function legendHeight({ data }, width) {
+    const widths = data.filter((trace) => trace.name && trace.showlegend !== false).map(({ name }) => 6 * name.length + 50);
+    if (widths.reduce((sum, one) => sum + one, 0) < width) return 0;
+    return LEGEND_LINE * (Math.ceil(widths.length / Math.max(1, Math.floor(width / Math.max(...widths)))) - 1);
+  }
+
   async function draw(plot) {
     if (!window.Plotly) await loadPlotly();
     const canvas = plot.querySelector(".canvas"), width = canvas.clientWidth;
@@ -61,6 +71,7 @@ const widgets = (() => {
     plot.drawnWidth = width;
     const figure = figureOf(plot);
     const layout = { ...figure.layout, ...(figure.panels && panelLayout(figure, width)), template: THEME, width };
+    if (layout.showlegend !== false) layout.height += legendHeight(figure, width);
     // On a touch screen, dragging has to scroll the page.
     if (matchMedia("(pointer: coarse)").matches && !layout.scene) layout.dragmode = false;
     const drawn = Plotly.newPlot(canvas, figure.data, layout, { displayModeBar: false, showTips: false });

@@ -1,0 +1,75 @@
+"""The numbers behind the plots, and how pages word them."""
+
+import numpy as np
+import pytest
+from scipy.stats import rankdata
+
+from app.data.bundled import pomeroy_a
+from app.knowledge.services import charts
+from app.knowledge.services.class_tree import ontology_classes
+from app.web import wording
+from app.web.colours import colours
+from ontology.vocabulary import CNS
+
+INSM1 = "M93119_at"
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    return pomeroy_a()
+
+
+def test_a_reference_sample_lands_on_its_own_point_in_any_unit_and_order(bundled_kb, cohort):
+    newcomers = bundled_kb.charts.newcomers(
+        "tumour-type", cohort.features[::-1], np.log2(cohort.values[:, ::-1])
+    )
+    found = bundled_kb.charts.sample_map("tumour-type")
+    rows = [cohort.samples.index(name) for name in found.samples.names]
+    np.testing.assert_allclose(newcomers.places[rows], found.coordinates, atol=0.01)
+
+
+def test_percentiles_are_taken_among_the_shared_genes_on_both_sides(bundled_kb, cohort):
+    columns = [cohort.features.index(INSM1), *range(100, 400)]
+    values = cohort.values[:1, columns]
+    newcomers = bundled_kb.charts.newcomers("tumour-type", [cohort.features[i] for i in columns], values)
+    genes = newcomers.percentiles(0, [INSM1, "not measured"])
+    assert [feature.symbol for feature in genes.features] == ["INSM1"]
+    assert genes.own == pytest.approx(100 * rankdata(values[0])[0] / len(columns), abs=1.5)
+    assert genes.own == pytest.approx(genes.values[genes.samples.names.index(cohort.samples[0])])
+
+
+def test_the_heat_map_groups_the_classes_and_shows_a_marker_where_it_is(bundled_kb):
+    heat = bundled_kb.charts.heat_map("tumour-type", [INSM1])
+    assert heat.samples.labels == sorted(heat.samples.labels)
+    means = {label: heat.values[heat.samples.rows_of(label)].mean() for label in heat.samples.labels}
+    assert max(means, key=means.get) == "medulloblastoma"
+    assert (heat.values.mean(), heat.values.std()) == pytest.approx((0, 1))
+
+
+def test_a_large_reference_is_subsampled_without_losing_a_rare_class(bundled_kb, cohort, monkeypatch):
+    monkeypatch.setattr(charts, "MOST_SHOWN", 25)
+    genes = charts.Charts(bundled_kb.context).as_measured("tumour-type", [INSM1])
+    shown = genes.samples
+    assert (len(shown.ids), shown.total, len(shown.rows_of("normal-cerebellum"))) == (25, 42, 4)
+    rows = [cohort.samples.index(name) for name in shown.names]
+    assert genes.values[:, 0].tolist() == cohort.values[rows, cohort.features.index(INSM1)].tolist()
+
+
+def test_a_class_counts_the_individuals_of_its_subclasses_once(bundled_kb):
+    classes = {one.iri: one for one in ontology_classes(bundled_kb.context)}
+    assert classes[CNS + "Sample"].individuals == 99
+    for name in ("Finding", "ClinicalAttribute"):
+        query = f"SELECT (COUNT(DISTINCT ?x) AS ?n) {{ ?class rdfs:subClassOf* cns:{name} . ?x a ?class }}"
+        assert classes[CNS + name].individuals == bundled_kb.context.graph.select(query)[0]["n"] > 0
+
+
+def test_a_known_class_keeps_its_colour_and_no_two_classes_share_one():
+    own = colours(("AT/RT", "Group 3", "Medulloblastoma", "WNT", "glioma", "other"))
+    assert own["Medulloblastoma"] == colours(("glioma", "medulloblastoma"))["medulloblastoma"]
+    assert len(set(own.values())) == len(own)
+    assert len(colours(tuple(map(str, range(30))))) == 30
+
+
+def test_rounding_never_claims_certainty():
+    assert list(map(wording.probability, (0.9999, 0.5, 0.0))) == [">99%", "50%", "<1%"]
+    assert list(map(wording.percent, (1.0, 0.99999, 0.996, 0.0))) == ["100%", "99.9%", "99.6%", "0%"]
