@@ -248,6 +248,7 @@ class Edge:
     source: Feature
     target: Feature
     correlation: float
+    fdr: float
 
 
 @dataclass(frozen=True)

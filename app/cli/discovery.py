@@ -149,3 +149,12 @@ def _networks(found: Sequence["views.Network"]) -> None:
         ("class", "hub", "score"),
         ((one.label, gene_name(hub.feature), hub.score) for one in found for hub in one.hubs),
     )
+    line()
+    table(
+        ("class", "hub", "with", "correlation", "FDR"),
+        (
+            (one.label, gene_name(edge.source), gene_name(edge.target), edge.correlation, edge.fdr)
+            for one in found
+            for edge in one.edges
+        ),
+    )

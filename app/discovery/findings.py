@@ -29,6 +29,8 @@ def _networks(reference: Reference) -> Iterator[Network]:
     features = reference.features
     for network in class_networks(reference.X, reference.y):
         hubs = tuple(Hub(features[hub.column], hub.score) for hub in network.hubs)
-        edges = tuple(Edge(features[e.source], features[e.target], e.correlation) for e in network.edges)
+        edges = tuple(
+            Edge(features[e.source], features[e.target], e.correlation, e.fdr) for e in network.edges
+        )
         if hubs:
             yield Network(network.label, hubs, edges)

@@ -34,6 +34,8 @@ STATISTICS = (
     "stability",
 )
 _CURVE_POINTS = 25
+# A link carries its FDR; a bare statement about two genes cannot, so it needs a low one.
+_MAX_COEXPRESSION_FDR = 0.25
 
 
 def write_task(out: Writer, task: Task, annotations: Annotations) -> None:
@@ -196,12 +198,14 @@ def _write_network(analysis: Analysis, network: Network) -> None:
             f"link-{number}",
             about_feature=[mention(out, edge.source), mention(out, edge.target)],
             correlation=edge.correlation,
+            fdr=edge.fdr,
         )
         if reliable and len(set(ends)) == 2:
             out.add(node, bgo__has_link=link)
             out.add(link, a=bgo("NetworkLink"), bgo__connects=ends, bgo__strength=edge.correlation)
-            out.add(ends[0], bgo__coexpressed_with=ends[1])
-            out.add(ends[1], bgo__coexpressed_with=ends[0])
+            if edge.fdr <= _MAX_COEXPRESSION_FDR:
+                out.add(ends[0], bgo__coexpressed_with=ends[1])
+                out.add(ends[1], bgo__coexpressed_with=ends[0])
 
 
 def _class(analysis: Analysis, label: str) -> Iri:

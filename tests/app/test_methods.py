@@ -95,6 +95,9 @@ def test_hubs_are_genes_of_the_bgo_and_not_the_detection_floor(lab):
     assert {one["class"] for one in networks} == {"medulloblastoma", "glioma", "rhabdoid", "pnet"}
     assert np.median([abs(edge["correlation"]) for one in networks for edge in one["edges"]]) < 0.95
     assert lab.select("SELECT ?gene { [] a bgo:GeneNetwork ; bgo:has_hub ?gene } LIMIT 1")
+    rates = [float(row["q"]) for row in lab.select("SELECT ?q { [] a cns:Coexpression ; cns:fdr ?q }")]
+    said = lab.select("SELECT ?a ?b { ?a bgo:coexpressed_with ?b }")
+    assert 0 < len(said) <= 2 * sum(rate <= 0.25 for rate in rates) < 2 * len(rates)
 
 
 @pytest.mark.parametrize(

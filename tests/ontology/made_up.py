@@ -1,9 +1,12 @@
 """A small knowledge base with every kind of fact, real genes, and names as awkward as users' get."""
 
+from pathlib import Path
+
 from app.genes.catalogue import load_catalogue
 from ontology import facts
 from ontology.triples import module_chunks, render
 
+ADDITIONS = Path(__file__).with_name("additions.ttl").read_bytes()
 AWKWARD = 'a "b" <c> & \\d %41 #?/..\t\n\r\x00\x1b\x85\u2028\ufffe 髄芽腫 ورم 🧠'
 TASK = f"mine-{AWKWARD}"
 INSM1 = facts.Feature("M93119_at", "3642", "INSM1")
@@ -38,7 +41,7 @@ def findings(label):
         facts.TreatmentGroup(True, "alive", 9, (facts.GeneCount(INSM1, "up", 6),)),
         facts.TreatmentGroup(True, "dead", 1, (facts.GeneCount(GFAP, "up", 1),)),
     )
-    edges = (facts.Edge(INSM1, NTRK3, 0.9), facts.Edge(INSM1, UNMAPPED, -0.8))
+    edges = (facts.Edge(INSM1, NTRK3, 0.9, 0.01), facts.Edge(INSM1, UNMAPPED, -0.8, 0.6))
     return facts.Findings(
         (
             facts.DiscriminantGene(label, INSM1, "up", 0.75, 0.125, snr=1 / 3, p_value=1e-300),
