@@ -15,6 +15,8 @@ from app.reading.request import Request, Values
 from app.reading.sources.sheet import Row, Sheet, extent, padded
 from app.reading.words import quoted, tidy
 
+_LONG_RUN = 300
+
 
 class Table(Protocol):
     header: Row
@@ -67,8 +69,7 @@ class SheetTable:
                 text_bytes += parts[-1].nbytes
             request.limits.check_text(text_bytes)
             place = partial(self._place, cells, starts, columns, texts[0] if texts else 0)
-            wanted = pc.take(cells, np.add.outer(starts, columns).ravel(), boundscheck=False)
-            values = reader.read(wanted, len(numbers), place)
+            values = reader.read(_picked(cells, starts, columns), len(numbers), place)
             blocks.append(values.astype(request.dtype, copy=False))
         if not height:
             raise BadInput("it has a header but no rows of values")
@@ -103,6 +104,15 @@ class SheetTable:
         heading = self.header[columns[position]]
         column = quoted(heading) if heading else columns[position] + 1
         return f"in row {quoted(cells[starts[row] + names].as_py())}, column {column},"
+
+
+def _picked(cells: pa.Array, starts: NDArray[np.int32], columns: NDArray[np.int32]) -> pa.Array:
+    """These columns of each row. A long run of neighbours is copied in one piece."""
+    if len(starts) and len(columns) >= _LONG_RUN and (np.diff(columns) == 1).all():
+        return pa.concat_arrays(
+            [cells.slice(start, len(columns)) for start in (starts + columns[0]).tolist()]
+        )
+    return pc.take(cells, np.add.outer(starts, columns).ravel(), boundscheck=False)
 
 
 def _joined(blocks: list[Values], transpose: bool) -> Values:
