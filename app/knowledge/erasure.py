@@ -5,13 +5,15 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from app.knowledge import rendering
-from app.record import cohorts, jobs, profiles, samples, tasks
+from app.record import cohorts, jobs, ontologies, profiles, samples, tasks
 from app.record.database import Connection
+from ontology.exchange.importing import without_absent_samples
 
 
 def remove_sample(db: Connection, sample: samples.StoredSample) -> None:
     samples.remove(db, [sample.id])
     rendering.drop(db, ["sample"], [sample.id])
+    remove_notes_on_absent_samples(db)
     profiles.drop_unused_platforms(db)
     mentions = re.compile(
         rf"(?<!\w)({re.escape(sample.name)}|{re.escape(repr(sample.name)[1:-1])})(?!\w)"
@@ -31,6 +33,7 @@ def remove_cohort(db: Connection, cohort: cohorts.StoredCohort) -> None:
     own = [sample.id for sample in samples.in_study(db, cohort.study)]
     samples.remove(db, own)
     rendering.drop(db, ["sample"], own)
+    remove_notes_on_absent_samples(db)
     remove_tasks(db, [task.question.id for task in tasks.of_cohort(db, cohort.id)])
     cohorts.remove(db, cohort.id)
     rendering.drop(db, ["cohort"], [cohort.id])
@@ -47,3 +50,17 @@ def remove_tasks(db: Connection, task_ids: Collection[str]) -> None:
         tasks.remove(db, task_id)
     rendering.drop(db, ["task", "comparison", "panel"], task_ids)
     rendering.put_samples(db, touched)
+
+
+def remove_notes_on_absent_samples(db: Connection) -> None:
+    """What an imported ontology says of a sample does not outlive the sample."""
+    imported = ontologies.every(db)
+    stored = {sample.id for sample in samples.every(db)} if imported else set()
+    for name, one in imported.items():
+        triples = without_absent_samples(one.triples, stored)
+        if gone := one.kept - triples.count("\n"):
+            ontologies.remove(db, name)
+            ontologies.put(
+                db, name, replace(one, triples=triples, kept=one.kept - gone, dropped=one.dropped + gone)
+            )
+            rendering.put_ontology(db, name, triples)

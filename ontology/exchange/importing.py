@@ -1,6 +1,6 @@
 """A user's ontology, or an edited export, reduced to what is the user's own."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass
 
 from ontology.exchange.generated import users_own
@@ -9,6 +9,7 @@ from ontology.exchange.parsing import parse
 from ontology.vocabulary import BASE, PREFIXES, names_in
 
 _IMPORTS = iri("owl:imports")
+_SAMPLE = f"<{PREFIXES['sample']}"
 _SOURCES = {iri("owl:annotatedSource"), iri("owl:sourceIndividual")}
 
 
@@ -16,33 +17,30 @@ _SOURCES = {iri("owl:annotatedSource"), iri("owl:sourceIndividual")}
 class Imported:
     triples: str
     kept: int
-    dropped: int  # triples that the product had generated, or that describe a sample which it lacks
+    dropped: int  # triples that the product had generated
     ignored_imports: tuple[str, ...]
 
 
-def read_ontology(data: bytes, name: str, samples: Container[str] | None = None) -> Imported:
-    """`samples` are the ids of the stored samples: nothing said of any other is kept."""
+def read_ontology(data: bytes, name: str) -> Imported:
     lines = parse(data, name)
     stated = [line for line in lines if line[1] != _IMPORTS]
     own = users_own(stated)
-    if samples is not None:
-        own = _without(own, lambda sample: sample not in samples)
     imports = (value[1:-1] for _, predicate, value in lines if predicate == _IMPORTS)
     ignored = tuple(address for address in imports if not address.startswith(BASE))
     return Imported(join(own), len(own), len(stated) - len(own), ignored)
 
 
-def without_samples(triples: str, ids: Iterable[str]) -> str:
-    """An imported ontology without what it says of these samples, which are being erased."""
-    gone = set(ids)
-    return join(_without([split(line) for line in triples.split("\n") if line], gone.__contains__))
+def without_absent_samples(triples: str, stored: Container[str]) -> str:
+    """An imported ontology without what it says of any sample whose id is not among the stored.
 
+    Where a sample is only named, as in a list of members, the axiom stays: its address is opaque.
+    """
+    if _SAMPLE not in triples:
+        return triples
 
-def _without(lines: list[Line], is_gone: Callable[[str], bool]) -> list[Line]:
-    """Where a sample is only named, as in a list of members, the axiom stays: its address is opaque."""
-
-    def describes_gone(line: Line) -> bool:
+    def describes_absent(line: Line) -> bool:
         subject = line[2] if line[1] in _SOURCES else line[0]
-        return subject.startswith(f"<{PREFIXES['sample']}") and is_gone(names_in(subject[1:-1])[0])
+        return subject.startswith(_SAMPLE) and names_in(subject[1:-1])[0] not in stored
 
-    return [line for unit in units(lines) if not any(map(describes_gone, unit)) for line in unit]
+    axioms = units(split(line) for line in triples.split("\n") if line)
+    return join(line for axiom in axioms if not any(map(describes_absent, axiom)) for line in axiom)

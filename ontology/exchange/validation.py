@@ -41,10 +41,11 @@ def validate(chunks: Iterable[tuple[str, str]]) -> Report:
 
 def _violations(store: ox.Store) -> list[str]:
     import pyshacl
+    from pyshacl.graph_abstraction import DataGraph
     from rdflib import SH, Graph, URIRef
 
     shapes = Graph().parse(Path(__file__).with_name("shapes.ttl"))
-    _, report, _ = pyshacl.validate(store, shacl_graph=shapes)  # type: ignore[arg-type]
+    _, report, _ = pyshacl.validate(DataGraph.from_oxigraph_store(store), shacl_graph=shapes)
     found = []
     for result, node in report.subject_objects(SH.focusNode):
         path = report.value(result, SH.resultPath)

@@ -83,7 +83,7 @@ def _genes(bgo: Module) -> Entity:
         "coexpressed_with",
         gene,
         gene,
-        "Relates genes whose expression is strongly correlated, in either sign, within some class.",
+        "Relates genes whose expression is correlated, in either sign, within a class, at an FDR up to 0.25.",
         owl.SymmetricProperty,
     )
     # For curators: expression data cannot show these two, so the product never asserts them.
@@ -107,7 +107,12 @@ def _categories(bgo: Module, genetics: Entity) -> tuple[Entity, Entity]:
 def _models(bgo: Module) -> Entity:
     model = bgo.kind("Model", "A computational method that describes or predicts the brain or its genes.")
     bgo.disjoint(
-        bgo.kind("Classifier", "A model that assigns a sample to a class by its gene expression.", model),
+        bgo.kind(
+            "Classifier",
+            "A model that assigns a sample to a class by its gene expression.",
+            model,
+            label="classification model",
+        ),
         bgo.kind("GeneSelector", "A model that ranks genes by how well they tell classes apart.", model),
     )
     simulation = bgo.kind("SimulationModel", "A model that imitates the activity of neurons.", model)

@@ -17,9 +17,7 @@ public class OwlApi {
     static final Map<String, OWLDocumentFormat> SYNTAXES = Map.of(
         "rdfxml", new RDFXMLDocumentFormat(),
         "turtle", new TurtleDocumentFormat(),
-        "owlxml", new OWLXMLDocumentFormat(),
-        "functional", new FunctionalSyntaxDocumentFormat(),
-        "manchester", new ManchesterSyntaxDocumentFormat());
+        "owlxml", new OWLXMLDocumentFormat());
 
     public static void main(String[] arguments) throws Exception {
         OWLOntology ontology = null;

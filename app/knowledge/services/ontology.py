@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from app.errors import Conflict, NotFound, TooLarge
-from app.knowledge import rendering, views
+from app.knowledge import erasure, rendering, views
 from app.knowledge.context import Context
 from app.knowledge.files import Upload
 from app.knowledge.names import checked_name
@@ -15,6 +15,7 @@ from app.record.chunks import ChunkLog
 from app.record.documents import StoredOntology
 from app.settings import MEGABYTE
 from ontology.exchange.exporting import Content, Format, export
+from ontology.exchange.importing import read_ontology
 from ontology.store.pool import QueryLimits, QueryPool
 
 if TYPE_CHECKING:
@@ -69,8 +70,6 @@ class Ontology:
         ]
 
     def add(self, source: Path | Upload, name: str | None = None) -> views.ImportedOntology:
-        from ontology.exchange.importing import read_ontology
-
         name = checked_name(name or source.name, "ontology")
         limit = self._context.settings.max_ontology_mb
         with source.open("rb") if isinstance(source, Path) else source.content as file:
@@ -78,14 +77,15 @@ class Ontology:
                 raise TooLarge(f"The ontology is over the limit of {limit} MB. Raise CNSKB_MAX_ONTOLOGY_MB.")
         found = read_ontology(data, source.name)
         stored = StoredOntology(found.triples, found.kept, found.dropped, tuple(found.ignored_imports))
-        with self._context.record.changing() as db:
+        with self._context.record.erasing() as db:
             if name in ontologies.every(db):
                 raise Conflict(
                     f"An ontology named {name!r} is stored already. Delete it first, or give another name."
                 )
             ontologies.put(db, name, stored)
             rendering.put_ontology(db, name, stored.triples)
-        return views.ImportedOntology(name=name, **vars(stored))
+            erasure.remove_notes_on_absent_samples(db)
+            return views.ImportedOntology(name=name, **vars(ontologies.every(db)[name]))
 
     def remove(self, name: str) -> None:
         with self._context.record.erasing() as db:

@@ -1,0 +1,20 @@
+import pytest
+
+from app.record import chunks
+from ontology.store.graph import Graph
+from tests.ontology.made_up import chunks_of, everything
+
+
+@pytest.fixture(scope="session")
+def real_chunks(bundled_kb):
+    return bundled_kb.context.read(chunks.present)
+
+
+@pytest.fixture(scope="session")
+def awkward_chunks():
+    return chunks_of(everything())
+
+
+@pytest.fixture(scope="session")
+def awkward_graph(awkward_chunks):
+    return Graph.of(awkward_chunks)

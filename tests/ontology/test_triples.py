@@ -1,0 +1,103 @@
+"""Facts become triples, and the named queries give them back."""
+
+from dataclasses import replace
+
+from ontology import facts, queries
+from ontology.store.graph import Graph
+from ontology.vocabulary import CNS, PREFIXES
+from tests.ontology.made_up import AWKWARD, GFAP, INSM1, NTRK3, TASK, UNMAPPED, chunks_of, findings, sample
+
+
+def column(graph, where):
+    return [row["x"] for row in graph.select(f"SELECT DISTINCT ?x {{ {where} }} ORDER BY ?x")]
+
+
+def test_support_counts_reference_samples_by_their_observed_class():
+    both, insm1 = [(INSM1, "up"), (NTRK3, "up")], [(INSM1, "up")]
+    reference = [
+        sample("a1", AWKWARD, both),
+        sample("a2", AWKWARD, both),
+        sample("a3", AWKWARD, insm1, best="GBM"),  # misclassified
+        sample("a4", AWKWARD, [(GFAP, "up")]),  # one sample is too few
+        *(sample(f"b{n}", "GBM", [(INSM1, "down"), (NTRK3, "up")]) for n in range(2)),
+        *(sample(f"b{n}", "GBM", [(UNMAPPED, "up")]) for n in range(2, 7)),
+        sample("b7", "GBM", insm1),
+    ]
+    bystanders = [
+        *(sample(f"labelled{n}", AWKWARD, [(GFAP, "up")], out_of_fold=False) for n in range(3)),
+        *(replace(sample(f"posted{n}", "GBM", insm1, out_of_fold=False), labels={}) for n in range(3)),
+        *(replace(sample(f"duplicate{n}", "GBM", insm1), labels={}) for n in range(3)),
+    ]
+    # NTRK3 is only twice as common inside the class as outside it.
+    assert queries.supports(Graph.of(chunks_of(reference + bystanders)), TASK) == [
+        facts.Support("GBM", UNMAPPED, "up", 5 / 8, 0),
+        facts.Support("GBM", INSM1, "down", 2 / 8, 0),
+        facts.Support(AWKWARD, INSM1, "up", 3 / 4, 1 / 8),
+    ]
+
+
+def test_findings_come_back_exactly(awkward_graph):
+    assert queries.discriminant_genes(awkward_graph, TASK) == list(findings(AWKWARD).discriminant_genes)
+    found = queries.discriminant_for(awkward_graph, "3642")
+    assert {(it.task, it.gene.label, it.gene.reliable) for it in found} == {
+        (TASK, AWKWARD, True),
+        ("fate", "dead", False),
+    }
+    assert queries.samples_with_gene(awkward_graph, UNMAPPED) == [
+        queries.SampleWithGene("s1", TASK, AWKWARD, AWKWARD, 2, 0.5, "down", True)
+    ]
+    assert queries.samples_with_gene(awkward_graph, "4916") == [
+        queries.SampleWithGene("s4", "fate", None, NTRK3.name, 1, 1.0, "down", False)
+    ]
+    assert queries.samples_with_gene(awkward_graph, "4916", TASK) == []
+
+
+def test_comparisons_and_panels_keep_their_uncertainty(awkward_graph):
+    assert column(awkward_graph, "[] cns:p_against_best ?x ; prov:wasGeneratedBy/cns:chance 0.5e0") == [0.3]
+    assert column(awkward_graph, "[] a cns:GenePanel ; cns:interval_low|cns:interval_high ?x") == [0.7, 0.9]
+    assert len(column(awkward_graph, "?x a cns:SurvivalTest ; cns:caveat []")) == 2
+
+
+def test_all_that_a_chance_task_finds_is_marked(awkward_graph):
+    of_fate = "{ ?node cns:in_task task:fate } UNION { task:fate cns:has_finding/cns:has_part+ ?node }"
+    assert column(awkward_graph, f"{of_fate} OPTIONAL {{ ?node cns:reliability ?x }}") == ["unreliable"]
+    labels = column(awkward_graph, "task:fate cns:has_finding/rdfs:label ?x")
+    assert len(labels) == 6
+    assert all(label.endswith("(unreliable)") for label in labels)
+
+
+def test_a_chance_task_makes_no_statement_that_cannot_carry_the_mark(awkward_graph):
+    for bare in (
+        "sample:s4 cns:has_important_gene|cns:has_predicted_class ?x",
+        "sample:s4 cns:has_prediction/(cns:has_best_class|cns:has_call|cns:probability) ?x",
+        "task:fate cns:has_class/cns:has_discriminant_gene ?x",
+        "task:fate cns:has_finding/(bgo:has_hub|bgo:has_link) ?x",
+    ):
+        assert column(awkward_graph, bare) == []
+
+
+def test_hubs_and_links_are_written_back_to_bgo(awkward_graph):
+    assert column(awkward_graph, "[] a bgo:GeneNetwork ; bgo:has_hub/rdfs:label ?x") == ["INSM1"]
+    partners = "gene:3642 cns:has_BGO_document/bgo:coexpressed_with/rdfs:label ?x"
+    assert column(awkward_graph, partners) == ["NTRK3"]
+
+
+def test_bgo_holds_only_the_go_terms_in_use(awkward_graph):
+    in_use = column(awkward_graph, "[] (bgo:annotated_with|cns:about_term)/bgo:is_a_kind_of* ?x")
+    assert column(awkward_graph, "?x a bgo:GOTerm") == in_use
+
+
+def test_an_observed_class_is_kept_apart_from_a_predicted_one():
+    graph = Graph.of(chunks_of([sample("s", "too rare", [(GFAP, "up")], best="GBM")]))
+    assert column(graph, "sample:s cns:has_observed_class [ a cns:TaskClass ; rdfs:label ?x ]") == [
+        "too rare"
+    ]
+    assert column(graph, "sample:s cns:has_predicted_class ?x")[0].endswith("/GBM")
+    assert column(graph, "sample:s cns:has_tumour_type ?x") == []
+
+
+def test_defined_classes_need_no_reasoner(awkward_graph):
+    kinds = "Sample LabelledSample InfantSample EmbryonalTumourSample MedulloblastomaSample MetastaticSample"
+    expected = sorted(CNS + kind for kind in (*kinds.split(), "MetastaticMedulloblastomaSample"))
+    assert column(awkward_graph, "sample:s1 a ?x") == expected
+    assert column(awkward_graph, "?x a cns:SampleWithWithdrawnDiagnosis") == [f"{PREFIXES['sample']}s4"]
