@@ -16,7 +16,7 @@ _HEADERS = {
 _FOR_PROGRAMS = ("/api/", "/sparql", "/ontology.", "/id/", "/openapi.json", "/health")
 
 
-def page(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
+def page(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
     access = request.app.state.access
     right = access.right_of_request(request)
     html = fill(

@@ -9,7 +9,7 @@ import numpy as np
 from analytics.discovery.pca import fit_projection
 from analytics.evaluation.folds import stratified_subsample
 from analytics.normalisation.ranks import GAP, TOP, RankNormaliser, rank_positions
-from analytics.types import Indices, Matrix, Vector
+from analytics.types import Indices, Mask, Matrix, Vector
 from app.errors import Conflict
 from app.knowledge.context import Context
 from app.knowledge.measurements import Measurements
@@ -95,8 +95,8 @@ class _Subsample:
             lambda mask: _Ranks(self.X, np.flatnonzero(np.frombuffer(mask, bool)), self.shown)
         )
 
-    def ranks(self, shared: Sequence[bool]) -> _Ranks:
-        return self._ranks(np.asarray(shared, bool).tobytes())
+    def ranks(self, shared: Mask) -> _Ranks:
+        return self._ranks(shared.tobytes())
 
     def find(self, names: Sequence[str]) -> tuple[list[Feature], list[int]]:
         columns = [self._column_of[name] for name in names if name in self._column_of]
@@ -112,7 +112,7 @@ class Newcomers:
 
     def __init__(self, subsample: _Subsample, aligned: Matrix) -> None:
         self._subsample = subsample
-        self._ranks = ranks = subsample.ranks((~np.isnan(aligned).all(axis=0)).tolist())
+        self._ranks = ranks = subsample.ranks(np.count_nonzero(~np.isnan(aligned), axis=0) > 0)
         self._values = aligned[:, ranks.columns]
         self.map, self.places = ranks.map, ranks.place(self._values)
 
@@ -135,7 +135,7 @@ class Charts:
 
     def sample_map(self, task_id: str) -> SampleMap:
         subsample = self._subsample(task_id)
-        return subsample.ranks([True] * subsample.X.shape[1]).map
+        return subsample.ranks(np.ones(subsample.X.shape[1], bool)).map
 
     def as_measured(self, task_id: str, names: Sequence[str]) -> GeneValues:
         subsample = self._subsample(task_id)

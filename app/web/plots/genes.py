@@ -7,7 +7,7 @@ import numpy as np
 
 from app.knowledge import views
 from app.web.addresses import address
-from app.web.colours import INK, colours
+from app.web.colours import GREY, INK, colours
 from app.web.plots.figure import (
     Figure,
     Trace,
@@ -69,7 +69,8 @@ def percentile_plots(task: views.Task, genes: "GeneValues") -> Figure:
     plots = box_plots(task, stretched, "Percentile within the sample")
     for panel, values in enumerate(np.vstack([stretched.values, _stretched(genes.own)]).T):
         plots["layout"][f"yaxis{_suffix(panel)}"].update(_percentile_ticks(values))
-    plots["layout"]["hovermode"] = False
+    for trace in plots["data"]:
+        trace["hoverinfo"] = "name"
     return plots
 
 
@@ -107,6 +108,7 @@ def heat_map(task: views.Task, genes: "GeneValues") -> Figure:
     layout = {
         "height": height,
         "bargap": 0,
+        "plot_bgcolor": GREY,  # shows through where a value is missing
         "barmode": "overlay",
         "xaxis": axis(
             "Reference samples, by observed class", type="category", showticklabels=False, ticks=""

@@ -39,9 +39,10 @@ def map_plot(task: views.Task, found: "SampleMap", dimensions: int = 2) -> Figur
         for index, (name, share) in enumerate(zip(names, found.explained, strict=False))
     }
     camera = {"camera": {"eye": {"x": 1.6, "y": 1.6, "z": 0.8}}, "aspectmode": "cube"}
+    layout = axes | {"height": 400} if dimensions == 2 else {"scene": axes | camera, "height": 560}
     return figure(
         traces,
-        (axes if dimensions == 2 else {"scene": axes | camera}) | {"height": 400 if dimensions == 2 else 560},
+        layout | {"legend": {"itemsizing": "constant"}},
         note=f"PCA of the reference's {found.genes:,} most variable genes. {subsample_note(shown)}",
     )
 

@@ -16,7 +16,7 @@ const widgets = (() => {
       hovermode: "closest",
       legend: {
         orientation: "h", x: 0.5, xref: "container", xanchor: "center", y: 0, yref: "container", yanchor: "bottom",
-        font: { size: 12 }, title: { side: "top", font: { size: 12 } }, traceorder: "normal", itemsizing: "constant",
+        font: { size: 12 }, title: { side: "top", font: { size: 12 } }, traceorder: "normal",
       },
     },
     data: {
