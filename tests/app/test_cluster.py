@@ -5,6 +5,7 @@ import socket
 import sys
 import threading
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,7 +14,6 @@ from joblib import Parallel, delayed
 from analytics import leave_one_out, make_classifier
 from analytics.diagnosis.fitting import fit_task
 from analytics.evaluation.comparison import compare
-from app import cluster
 from app.cluster import parallel
 from app.errors import UserError
 from app.knowledge.base import KnowledgeBase
@@ -21,6 +21,7 @@ from app.settings import Settings
 from tests.made_up import MadeUp
 
 distributed = pytest.importorskip("distributed")
+BACKEND = "app.jobs.dask_backend"
 
 COHORT = MadeUp()
 X, Y = np.array(list(COHORT.values.values())), np.array(list(COHORT.labels.values()))
@@ -50,7 +51,7 @@ def dask():
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(cluster, "WAIT_SECONDS", 0.5)
+    monkeypatch.setattr(f"{BACKEND}.WAIT_SECONDS", 0.5)
 
 
 def refusal(address, work=lambda: None):
@@ -73,6 +74,17 @@ def test_without_a_scheduler_threads_share_the_matrix():
 def test_with_a_scheduler_work_runs_in_its_worker(dask):
     with parallel(dask.scheduler_address, 1):
         assert Parallel()(delayed(os.getpid)() for _ in range(2)) == [dask.workers[0].pid] * 2
+
+
+def test_a_matrix_is_sent_once_for_all_its_tasks(dask):
+    def mark(matrix, n):
+        matrix[0, n] = 1
+        return matrix[0].sum()
+
+    matrix = np.zeros((100, 100))
+    with parallel(dask.scheduler_address, 1):
+        assert max(Parallel()(delayed(partial(mark, matrix))(n) for n in range(6))) == 6
+    assert not matrix.any()
 
 
 @pytest.mark.parametrize("name", WORK)
@@ -99,7 +111,7 @@ def test_a_failure_of_the_work_itself_is_not_blamed_on_the_cluster(dask):
 
 def test_workers_of_another_release_are_refused(dask, monkeypatch):
     here = os.getpid()
-    monkeypatch.setattr(cluster, "version", lambda _: "2.0" if os.getpid() == here else "1.0")
+    monkeypatch.setattr(f"{BACKEND}.version", lambda _: "2.0" if os.getpid() == here else "1.0")
     assert "Install cnskb 2.0 on every Dask worker" in refusal(dask.scheduler_address)
 
 
@@ -115,18 +127,25 @@ def test_a_scheduler_without_workers_is_reported(impatient):
         assert "has no workers" in refusal(empty.scheduler_address)
 
 
-def test_a_scheduler_that_goes_away_fails_the_job(impatient):
+@pytest.mark.parametrize(("lost", "message"), [("scheduler", "lost its scheduler"), ("worker", "no workers")])
+def test_a_loss_during_the_job_ends_it(impatient, lost, message):
     with start(n_workers=1, processes=False) as brief:
 
         def work():
             results = Parallel(return_as="generator")(delayed(abs)(n) for n in range(10**6))
             next(results)
-            brief.close()
+            brief.sync(brief.scheduler.close if lost == "scheduler" else brief.workers[0].close)
             list(results)
 
-        assert "went away during the job" in refusal(brief.scheduler_address, work)
+        assert message in refusal(brief.scheduler_address, work)
+
+
+def test_a_worker_killed_by_the_work_ends_the_job(dask, monkeypatch):
+    monkeypatch.setattr(dask.scheduler, "allowed_failures", 0)
+    assert "enough memory" in refusal(dask.scheduler_address, lambda: Parallel()([delayed(os._exit)(1)]))
 
 
 def test_a_missing_dask_is_reported(dask, monkeypatch):
+    monkeypatch.delitem(sys.modules, BACKEND, raising=False)
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "Install cnskb[cluster]" in refusal(dask.scheduler_address)
