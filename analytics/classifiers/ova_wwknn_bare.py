@@ -4,11 +4,11 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from analytics.classifiers.calibration import Calibration
 from analytics.classifiers.ova_wwknn_vote import Neighbourhoods
 from analytics.normalisation.gene_space import GeneSpace
 from analytics.types import Labels, Matrix
@@ -17,7 +17,7 @@ from analytics.types import Labels, Matrix
 class BareOvaWwknn(ClassifierMixin, BaseEstimator):
     """Weighs the features anew for each sample, from its `k` nearest samples of every class.
 
-    The probabilities are a softmax of the margins, and are not calibrated.
+    The probabilities are a softmax of the scores, and are not calibrated.
 
     >>> X = [[9, 1], [8, 2], [1, 8], [2, 9]]
     >>> BareOvaWwknn(k=2).fit(X, ["a", "a", "b", "b"]).predict([[7, 3]]).tolist()
@@ -35,19 +35,15 @@ class BareOvaWwknn(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("Classifying needs two classes or more, but the labels hold one class")
-        self.space_ = GeneSpace(values, codes, damping=1)
-        self.neighbourhoods_ = Neighbourhoods(
-            self.space_.transform(values), codes, k=self.k, locality=0.25, spread=0, damping=2
-        )
+        by_class = np.argsort(codes, kind="stable")
+        values, codes = values[by_class], codes[by_class]
+        self.neighbourhoods_ = Neighbourhoods(values, codes, GeneSpace(values, codes, damping=1), self.k)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Matrix:
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=np.float64)
-        probabilities: Matrix = softmax(
-            self.neighbourhoods_.vote(self.space_.transform(values)).margins, axis=1
-        )
-        return probabilities
+        return Calibration().probabilities(self.neighbourhoods_.vote(values).scores)
 
     def predict(self, X: ArrayLike) -> Labels:
         best = self.predict_proba(X).argmax(axis=1)

@@ -1,95 +1,94 @@
 """The vote of OVA-WWKNN (Wang 2008, 4.2 to 4.4), for many samples at once.
 
-For a sample x and each class c:
+For a sample x:
 
-1. Take the k nearest samples of every class, so that no neighbourhood is pure. They give each class
-   a local mean m and a local standard deviation s.
-2. Weigh each gene by its local signal-to-noise ratio, w = |m_c - m_rest| / (s_c + s_rest + constant),
-   and scale the weights to sum 1. These are the sample's own gene weights for the class.
-3. Under those weights, measure the squared distance from x to each class's neighbours.
-4. The class's margin is the distance to its nearest rival less the distance to itself.
+1. Take its nearest samples of every class, so that no neighbourhood is pure. They give each class c
+   a local mean m_c and a local standard deviation s_c.
+2. For each class against the rest, weigh each gene by its local signal-to-noise ratio,
+   w_c = |m_c - m_rest| / (s_c + s_rest + constant). The sample's own gene weights w are their sum.
+3. Measure the distance to each known sample j under those weights: d_j^2 = sum w (x - x_j)^2.
+4. A class's score is minus the mean d_j^2 of its nearest samples under that distance. The highest wins.
 """
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
+from analytics.normalisation.gene_space import GeneSpace
+from analytics.selection.markers import against_rest
 from analytics.types import Indices, Matrix
+
+FEWEST_NEIGHBOURS = 5
+# In local standard deviations. A handful of neighbours measures a difference far better than a spread.
+_CONSTANT = 12.0
 
 
 @dataclass(frozen=True)
 class Votes:
-    """`margins` and `rivals` are samples x classes; the others are samples x classes x genes."""
+    """The working of a vote. Arrays run over samples, then classes or known samples, then genes."""
 
-    margins: Matrix
-    rivals: Indices
-    weights: Matrix
-    means: Matrix
-    gaps: Matrix
-
-    def contributions(self, classes: Indices) -> Matrix:
-        """Samples x genes: each gene's part in the margin of that sample's entry in `classes`."""
-        rows = np.arange(len(classes))
-        rivals = self.rivals[rows, classes]
-        parts: Matrix = self.weights[rows, classes] * (self.gaps[rows, rivals] - self.gaps[rows, classes])
-        return parts
+    points: Matrix
+    means: Matrix  # m_c
+    contrasts: Matrix  # m_c - m_rest
+    class_weights: Matrix  # w_c
+    distances: Matrix  # d_j^2
+    scores: Matrix
 
 
 class Neighbourhoods:
-    """The known samples, by class. Every class from 0 to the highest code must have a sample.
+    """The known samples, sorted by `codes`. Every class from 0 to the highest code must have a sample.
 
-    `locality` is how far a local mean moves from its class's mean to its k neighbours' mean. `spread` is 0
-    to measure a distance to that mean, and 1 to average the distances to the neighbours themselves.
+    The largest class gives `k` neighbours. A smaller class gives the same share of its samples, lest it
+    lose for being small, but five at least.
     """
 
-    def __init__(self, X: Matrix, codes: Indices, *, k: int, locality: float, spread: float, damping: float):
-        self.X, self._locality, self._spread, self._damping = X, locality, spread, damping
-        sizes = np.bincount(codes)
-        self._k = min(k, sizes.max())
-        self._padding = np.arange(sizes.max()) >= sizes[:, None]
-        self._members = np.zeros(self._padding.shape, dtype=np.intp)
-        self._members[~self._padding] = np.argsort(codes, kind="stable")
-        shares, squares = np.eye(len(sizes))[:, codes] / sizes[:, None], X * X
-        self.class_means, self._class_squares = shares @ X, shares @ squares
-        self._lengths = squares.sum(axis=1)
+    def __init__(self, X: Matrix, codes: Indices, space: GeneSpace, k: int) -> None:
+        self._space, self._sizes = space, np.bincount(codes)
+        sizes = self._sizes.tolist()
+        *self._starts, _ = ends = [0, *accumulate(sizes)]
+        self._classes = [slice(start, end) for start, end in pairwise(ends)]
+        self._ks = [min(n, max(round(k * n / max(sizes)), min(k, FEWEST_NEIGHBOURS))) for n in sizes]
+        scaled = self._space.scaled(X)
+        decorrelated = self._space.decorrelated(scaled)
+        self._scaled, self._decorrelated = (scaled, scaled * scaled), (decorrelated, decorrelated**2)
+        members = np.eye(len(sizes))[:, codes] / self._sizes[:, None]
+        self._variances = (members @ self._decorrelated[1] - (members @ decorrelated) ** 2).mean(axis=0)
 
     def vote(self, Q: Matrix) -> Votes:
-        means, variances = self._local_moments(Q)
-        weights = self._gene_weights(means, variances)
-        gaps = np.square(Q[:, None] - means) + self._spread * variances
-        distances = weights @ gaps.transpose(0, 2, 1)  # samples x whose weights x to which class
-        classes = np.arange(means.shape[1])
-        own = distances[:, classes, classes]
-        distances[:, classes, classes] = np.inf
-        return Votes(distances.min(axis=2) - own, distances.argmin(axis=2), weights, means, gaps)
+        """A gene that a sample did not measure (NaN) gets no weight."""
+        measured, points = ~np.isnan(Q), self._space.scaled(Q)
+        shares = self._nearest(_distances(points, measured.astype(float), *self._scaled))
+        means, squares = (self._class_means(shares, known) for known in self._scaled)
 
-    def distances(self, Q: Matrix, weights: Matrix) -> Matrix:
-        """From each sample to every known one, under that sample's gene weights."""
-        weighted = weights * Q
-        squared = (
-            weights @ np.square(self.X).T - 2 * weighted @ self.X.T + (weighted * Q).sum(axis=1)[:, None]
-        )
-        distances: Matrix = np.sqrt(np.maximum(squared, 0))
-        return distances
+        variances = np.maximum(squares - means * means, 0)
+        contrasts, noise = against_rest(means, variances)
+        noise += _CONSTANT * np.sqrt(variances.mean(axis=(1, 2), keepdims=True)) + 1e-6
+        class_weights = (np.abs(contrasts) / noise + 1e-12) * measured[:, None]
+        weights = class_weights.sum(axis=1)
+        weights /= weights.sum(axis=1, keepdims=True) + 1e-300
 
-    def _local_moments(self, Q: Matrix) -> tuple[Matrix, Matrix]:
-        distances = np.where(self._padding, np.inf, (self._lengths - 2 * Q @ self.X.T)[:, self._members])
-        places = np.argpartition(distances, self._k - 1, axis=2)[:, :, : self._k]
-        classes = np.arange(len(self._members))[:, None]
-        real = ~self._padding[classes, places]
-        shares = (real * (self._locality / real.sum(axis=2, keepdims=True)))[:, :, None]
-        neighbours = self.X[self._members[classes, places]]
-        means = (shares @ neighbours)[:, :, 0] + (1 - self._locality) * self.class_means
-        squares = (shares @ (neighbours * neighbours))[:, :, 0] + (1 - self._locality) * self._class_squares
-        return means, np.maximum(squares - means * means, 0)
+        distances = _distances(self._space.decorrelated(points), weights, *self._decorrelated)
+        distances /= (weights @ self._variances)[:, None] + 1e-3
+        scores = -np.add.reduceat(self._nearest(distances) * distances, self._starts, axis=1)
+        # The genes were picked on the known samples, so a new member lies further out, most in a small class.
+        scores += measured.mean(axis=1, keepdims=True) / self._sizes
+        return Votes(points, means, contrasts, class_weights, distances, scores)
 
-    def _gene_weights(self, means: Matrix, variances: Matrix) -> Matrix:
-        others = means.shape[1] - 1
-        squares = variances + means * means
-        rest_means = (means.sum(axis=1, keepdims=True) - means) / others
-        rest_variances = (squares.sum(axis=1, keepdims=True) - squares) / others - rest_means * rest_means
-        constant = self._damping * np.sqrt(variances.mean(axis=(1, 2), keepdims=True)) + 1e-6
-        noise = np.sqrt(variances) + np.sqrt(np.maximum(rest_variances, 0)) + constant
-        ratios = np.abs(means - rest_means) / noise + 1e-12
-        weights: Matrix = ratios / ratios.sum(axis=2, keepdims=True)
-        return weights
+    def _nearest(self, distances: Matrix) -> Matrix:
+        """Samples x known samples: each class's neighbours share a weight of 1. Ties are all taken."""
+        furthest = np.empty((len(distances), len(self._ks)))
+        for code, (members, k) in enumerate(zip(self._classes, self._ks, strict=True)):
+            furthest[:, code] = np.partition(distances[:, members], k - 1, axis=1)[:, k - 1]
+        near = distances <= np.repeat(furthest + 1e-9, self._sizes, axis=1)
+        counts = np.add.reduceat(near, self._starts, axis=1, dtype=float)
+        return near / np.repeat(counts, self._sizes, axis=1)
+
+    def _class_means(self, shares: Matrix, known: Matrix) -> Matrix:
+        return np.stack([shares[:, members] @ known[members] for members in self._classes], axis=1)
+
+
+def _distances(points: Matrix, weights: Matrix, known: Matrix, known_squares: Matrix) -> Matrix:
+    weighted = weights * points
+    squared: Matrix = weights @ known_squares.T - 2 * weighted @ known.T
+    return squared + (weighted * points).sum(axis=1, keepdims=True)

@@ -1,73 +1,95 @@
-"""Diagnoses new samples from a labelled reference."""
+"""Diagnoses new samples, from any platform, against a labelled reference."""
+
+from collections import defaultdict
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
-from analytics.classifiers.ova_wwknn import OvaWwknnClassifier
-from analytics.diagnosis.results import Coverage, Diagnosis, GeneEvidence, Neighbour, Parameters
-from analytics.normalisation.ranks import RankNormaliser, rank_positions
-from analytics.registry import make_selector
-from analytics.types import Labels, Matrix
+from analytics.classifiers.ova_wwknn_model import Model, Settings
+from analytics.diagnosis.duplicates import kin, same_array
+from analytics.diagnosis.examining import examine
+from analytics.diagnosis.judging import judge, unexamined
+from analytics.diagnosis.results import Coverage, Diagnosis, Parameters
+from analytics.normalisation.positions import GAP, Positions, rank_positions
+from analytics.normalisation.ranked import RankedCohort
+from analytics.registry import DEFAULT_SELECTOR, make_selector
+from analytics.types import Indices, Labels, Mask, Matrix
+
+# A sample that lacks more of the model's genes gets a model of its own, on the genes that it has.
+_MOST_GAPS = 0.4
+_MODELS_KEPT = 4
+
+
+def coverage_of(model: Model, positions: Positions) -> list[Coverage]:
+    shared, of_model = (
+        np.count_nonzero(part, axis=1).tolist() for part in (positions, positions[:, model.columns])
+    )
+    return [
+        Coverage(n, positions.shape[1], m, len(model.columns)) for n, m in zip(shared, of_model, strict=True)
+    ]
 
 
 class Diagnoser:
-    def __init__(self, X: Matrix, y: Labels, parameters: Parameters, groups: Labels | None = None) -> None:
-        self._X, self._y, self._parameters = X, y, parameters
+    """Does its work on first use, and may be shared between threads."""
 
-    def normalised(self, Q: Matrix) -> Matrix:
-        return RankNormaliser().fit(self._X).transform(Q)
+    def __init__(self, X: Matrix, y: Labels, parameters: Parameters, groups: Labels | None = None) -> None:
+        self._X, self._groups, self._parameters = X, groups, parameters
+        names, self._codes = np.unique(y, return_inverse=True)
+        self._classes = [str(name) for name in names]
+        settings: dict[str, Any] = dict(parameters.settings)
+        selector = settings.pop("selector")
+        self._settings = Settings(**settings)
+        self._selector = None if selector == DEFAULT_SELECTOR else make_selector(selector)
+        self._model_among = lru_cache(_MODELS_KEPT)(self._build_model_among)
 
     def diagnose(self, Q: Matrix) -> list[Diagnosis]:
-        return [self._one(query) for query in Q]
+        """Q has the reference's columns, with NaN for what was not measured."""
+        positions = rank_positions(Q if self._known.all() else np.where(self._known, Q, np.nan))
+        coverages = coverage_of(self._model, positions)
+        diagnoses = {
+            row: one for row, seen in enumerate(coverages) if (one := unexamined(seen, self._parameters))
+        }
+        rows_by_genes = defaultdict(list)
+        for row, coverage in enumerate(coverages):
+            if row not in diagnoses:
+                is_sparse = coverage.model_genes_measured < (1 - _MOST_GAPS) * coverage.model_genes
+                rows_by_genes[(positions[row] != GAP).tobytes() if is_sparse else b""].append(row)
+        for genes, rows in rows_by_genes.items():
+            model = self._model_among(genes) if genes else self._model
+            for row, findings in zip(rows, examine(model, positions[rows]), strict=True):
+                nearest = findings.neighbours[0].row
+                twin = nearest if same_array(self._X[nearest], Q[row]) else None
+                if twin is not None:
+                    findings = examine(self._model_without(twin, _mask(genes)), positions[[row]])[0]
+                diagnoses[row] = judge(findings, coverages[row], self._classes, self._parameters, twin)
+        return [diagnoses[row] for row in range(len(Q))]
 
-    def _one(self, query: Matrix) -> Diagnosis:
-        shared = np.flatnonzero(~np.isnan(query))
-        coverage = Coverage(len(shared), len(query), len(shared), len(query))
-        if not self._parameters.beats_chance:
-            reason = "This task does not beat chance."
-            return Diagnosis(None, None, reason, "chance", {}, (), (), (), coverage, None)
-        if len(shared) < 0.1 * len(query):
-            reason = "Too few of the model's genes were measured."
-            return Diagnosis(None, None, reason, "coverage", {}, (), (), (), coverage, None)
-        same = (rank_positions(self._X[:, shared]) == rank_positions(query[None, shared])).all(axis=1)
-        twin = int(same.argmax()) if same.any() else None
-        return explain(self._X, self._y, np.flatnonzero(~same), query[None], self._parameters, twin)[0]
+    @cached_property
+    def _cohort(self) -> RankedCohort:
+        return RankedCohort(rank_positions(self._X), self._codes)
+
+    @cached_property
+    def _known(self) -> Mask:
+        """The genes that some reference sample measured."""
+        known: Mask = self._cohort.positions.max(axis=0) != GAP
+        return known
+
+    @cached_property
+    def _kin(self) -> Indices:
+        return kin(self._X, self._groups)
+
+    @cached_property
+    def _model(self) -> Model:
+        return Model(self._cohort, self._settings, self._selector)
+
+    def _build_model_among(self, genes: bytes) -> Model:
+        return Model(self._cohort, self._settings, self._selector, _mask(genes))
+
+    def _model_without(self, twin: int, among: Mask | None) -> Model:
+        rest = self._cohort.without(np.flatnonzero(self._kin == self._kin[twin]))
+        return Model(rest, self._settings, self._selector, among)
 
 
-def explain(
-    X: Matrix, y: Labels, rows: Labels, Q: Matrix, parameters: Parameters, twin: int | None = None
-) -> list[Diagnosis]:
-    shared = np.flatnonzero(~np.isnan(Q).all(axis=0))
-    model = OvaWwknnClassifier(selector=make_selector(str(parameters.settings["selector"])))
-    model.fit(X[rows][:, shared], y[rows])
-    points = model.bare_.space_.transform(model.normaliser_.transform(Q[:, shared])[:, model.columns_])
-    votes = model.bare_.neighbourhoods_.vote(points)
-    best = votes.margins.argmax(axis=1)
-    parts, columns = votes.contributions(best), shared[model.columns_]
-    coverage = Coverage(len(shared), X.shape[1], len(columns), len(columns))
-    diagnoses = []
-    for i, code in enumerate(best):
-        weights, name = votes.weights[i, code], str(model.classes_[code])
-        genes = [
-            (
-                GeneEvidence(int(columns[j]), float(weights[j]), "up" if points[i, j] > 0 else "down"),
-                parts[i, j],
-            )
-            for j in np.argsort(-weights)
-        ]
-        distances = model.bare_.neighbourhoods_.distances(points[i : i + 1], weights[None])[0]
-        diagnoses.append(
-            Diagnosis(
-                name,
-                name if parameters.beats_chance else None,
-                None if parameters.beats_chance else "This task does not beat chance.",
-                None if parameters.beats_chance else "chance",
-                dict(zip(map(str, model.classes_), softmax(3 * votes.margins[i]).tolist(), strict=True)),
-                tuple(gene for gene, part in genes if part > 0)[:10],
-                tuple(gene for gene, part in genes if part < 0)[:5],
-                tuple(Neighbour(int(rows[j]), float(distances[j])) for j in np.argsort(distances)[:5]),
-                coverage,
-                twin,
-            )
-        )
-    return diagnoses
+def _mask(genes: bytes) -> Mask | None:
+    return np.frombuffer(genes, dtype=bool) if genes else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from analytics.classifiers.calibration import Calibration
 from analytics.evaluation.metrics import Interval, Metrics
 
 Refusal = Literal["chance", "coverage", "scale", "unfamiliar", "uncertain"]
@@ -68,10 +69,16 @@ class Evaluation(Metrics):
 
 @dataclass(frozen=True)
 class Parameters:
-    """All that a task learned besides its matrix and labels."""
+    """All that a task learned besides its matrix and labels.
+
+    `likeness`, for each class, and `agreement` are those of a typical reference sample, out of fold.
+    """
 
     settings: dict[str, str | int | float]
     beats_chance: bool
+    calibration: Calibration
+    likeness: tuple[float, ...]
+    agreement: float
 
 
 @dataclass(frozen=True)

@@ -32,14 +32,14 @@ def leave_one_out(
 def out_of_fold(model: BaseEstimator, X: ArrayLike, y: ArrayLike, folds: Sequence[Fold]) -> OutOfFold:
     """Predicts each fold's test rows from its training rows. Every row must be tested once.
 
-    A model with `predict_proba_out_of_fold` does so itself, sharing work between the folds.
+    A model with `predict_proba_out_of_fold` may do so itself, sharing work between the folds.
     """
     values, labels = np.asarray(X), np.asarray(y)
     if len(values) != len(labels):
         raise ValueError(f"X has {len(values)} samples (rows), but y has {len(labels)} labels")
     classes = np.unique(labels)
-    if hasattr(model, "predict_proba_out_of_fold"):
-        probabilities = model.predict_proba_out_of_fold(values, labels, folds)
+    shortcut = getattr(model, "predict_proba_out_of_fold", None)
+    if shortcut and (probabilities := shortcut(values, labels, folds)) is not None:
         return OutOfFold(classes, classes[probabilities.argmax(axis=1)], probabilities)
     answers = Parallel()(delayed(_refit)(model, values, labels, classes, fold) for fold in folds)
     order = np.argsort(np.concatenate([test for _, test in folds]))

@@ -1,11 +1,13 @@
-"""The scale on which selected genes are compared: equal noise, and shared variation counted once."""
+"""The scale on which selected genes are compared: shared variation is counted once."""
 
 import numpy as np
 
 from analytics.types import Indices, Matrix
 
 # Variation within classes is halved where it is this many times stronger than in the average direction.
-_RIDGE = 8.0
+RIDGE = 8.0
+# With fewer genes, a sample's overall level cannot be told from its class.
+_GENES_FOR_A_LEVEL = 30
 
 
 class GeneSpace:
@@ -17,30 +19,51 @@ class GeneSpace:
     are removed too: both are lost on another platform, whatever the sample's class.
     """
 
-    def __init__(self, X: Matrix, codes: Indices, *, damping: float, level_free: bool = False) -> None:
+    def __init__(
+        self, X: Matrix, codes: Indices, *, damping: float, level_free: bool = False, ridge: float = RIDGE
+    ) -> None:
         members = np.eye(codes.max() + 1)[:, codes]
-        self.class_means = members @ X / members.sum(axis=1, keepdims=True)
-        self.centre = self.class_means.mean(axis=0)
-        residuals = X - self.class_means[codes]
+        class_means = members @ X / members.sum(axis=1, keepdims=True)
+        self.centre = class_means.mean(axis=0)
+        residuals = X - class_means[codes]
         variances = np.einsum("ij,ij->j", residuals, residuals) / len(X)
-        self._scale = np.sqrt((variances + damping * variances.mean()) / (1 + damping)) + 1e-3
+        self._scale = 1 / (np.sqrt((variances + damping * variances.mean()) / (1 + damping)) + 1e-3)
         self._levels = None
-        if level_free and X.shape[1] > 2:
-            self._levels = np.linalg.qr(np.stack([self.centre / self._scale, 1 / self._scale], axis=1))[0]
-        residuals /= self._scale
+        if level_free and X.shape[1] >= _GENES_FOR_A_LEVEL:
+            flat = self._scale / np.sqrt(self._scale @ self._scale)
+            profile = self.centre * self._scale
+            profile -= (profile @ flat) * flat
+            self._levels = np.array([flat, profile / (np.sqrt(profile @ profile) + 1e-9)])
+        residuals *= self._scale
         residuals = self._without_levels(residuals)
         # Ridge regression on the residuals, solved in the smaller of their two dimensions.
         wide = len(X) < X.shape[1]
         gram = residuals @ residuals.T if wide else residuals.T @ residuals
-        ridge = _RIDGE * np.trace(gram) / len(gram) + 1e-9
+        ridge = ridge * np.trace(gram) / len(gram) + 1e-9
         gram.flat[:: len(gram) + 1] += ridge
         inverse = np.linalg.inv(gram)
-        self._filter = (residuals, inverse) if wide else (None, ridge * inverse)
+        self._filter = (residuals, inverse @ residuals) if wide else (None, ridge * inverse)
 
     def transform(self, X: Matrix) -> Matrix:
-        scaled = self._without_levels((X - self.centre) / self._scale)
-        residuals, inverse = self._filter
-        return scaled @ inverse if residuals is None else scaled - scaled @ residuals.T @ inverse @ residuals
+        return self.decorrelated(self.scaled(X))
+
+    def scaled(self, X: Matrix) -> Matrix:
+        """The first step alone. A gap (NaN) is put at the centre, where it favours no class."""
+        scaled = (X - self.centre) * self._scale
+        if not (gaps := np.isnan(scaled)).any():
+            return self._without_levels(scaled)
+        scaled[gaps] = 0
+        if self._levels is not None:
+            measured = self._levels * ~gaps[:, None]
+            fit = np.linalg.solve(measured @ self._levels.T + 1e-9 * np.eye(2), measured @ scaled[:, :, None])
+            scaled -= (fit * measured).sum(axis=1)
+        return scaled
+
+    def decorrelated(self, scaled: Matrix) -> Matrix:
+        residuals, solved = self._filter
+        return scaled @ solved if residuals is None else scaled - scaled @ residuals.T @ solved
 
     def _without_levels(self, X: Matrix) -> Matrix:
-        return X if self._levels is None else X - X @ self._levels @ self._levels.T
+        if self._levels is not None:
+            X -= X @ self._levels.T @ self._levels
+        return X

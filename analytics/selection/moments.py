@@ -30,6 +30,9 @@ class Moments:
             squares += members[:, rows] @ np.square(block, out=block)
         return cls(members.sum(axis=1, keepdims=True), sums, squares)
 
+    def __sub__(self, part: Self) -> Self:
+        return type(self)(self.counts - part.counts, self.sums - part.sums, self.squares - part.squares)
+
     def rest(self) -> Self:
         """For each class, the moments of all the other classes together."""
         return type(self)(*(part.sum(axis=0) - part for part in (self.counts, self.sums, self.squares)))

@@ -8,7 +8,8 @@ import numpy as np
 
 from analytics.discovery.pca import fit_projection
 from analytics.evaluation.folds import stratified_subsample
-from analytics.normalisation.ranks import GAP, TOP, RankNormaliser, rank_positions
+from analytics.normalisation.positions import GAP, TOP, rank_positions
+from analytics.normalisation.ranks import RankNormaliser
 from analytics.types import Indices, Mask, Matrix, Vector
 from app.errors import Conflict
 from app.knowledge.context import Context

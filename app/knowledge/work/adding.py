@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from analytics.diagnosis.fitting import duplicate_arrays
+from analytics.diagnosis.duplicates import duplicate_arrays
 
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue

@@ -1,0 +1,51 @@
+"""From class scores to probabilities that match how often the model was right out of fold."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from analytics.types import Indices, Matrix, Vector
+
+_SHARPNESSES = np.geomspace(0.05, 50, 46)
+_LAPSES = np.array([0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """p = (1 - lapse) softmax(sharpness x scores) + lapse / classes.
+
+    The lapse is the share of samples that no score foretells: a wrong label, or a biopsy of the wrong
+    tissue. It keeps one of them from flattening every probability, and keeps all short of certainty.
+    """
+
+    sharpness: float = 5.0
+    lapse: float = 0.0
+
+    @classmethod
+    def fit(cls, scores: Matrix, codes: Indices) -> Self:
+        """The likeliest on out-of-fold scores, with every class counting equally."""
+        weights, rows, n_classes = balancing(codes), np.arange(len(codes)), scores.shape[1]
+        right = np.array([_softmax(scores * sharpness)[rows, codes] for sharpness in _SHARPNESSES])
+        likelihoods = np.array(
+            [np.log((1 - lapse) * right + lapse / n_classes) @ weights for lapse in _LAPSES]
+        )
+        # As if one more sample had lapsed, and as if sharpness had a price: a few samples without a
+        # mistake prove neither certainty nor a sharp border.
+        likelihoods += np.log(_LAPSES)[:, None] - _SHARPNESSES / 10
+        lapse, sharpness = np.unravel_index(likelihoods.argmax(), likelihoods.shape)
+        return cls(round(float(_SHARPNESSES[sharpness]), 4), float(_LAPSES[lapse]))
+
+    def probabilities(self, scores: Matrix) -> Matrix:
+        return (1 - self.lapse) * _softmax(scores * self.sharpness) + self.lapse / scores.shape[-1]
+
+
+def balancing(codes: Indices) -> Vector:
+    """Sample weights, of mean 1, under which every class counts equally."""
+    weights: Vector = 1 / np.bincount(codes)[codes]
+    return weights / weights.mean()
+
+
+def _softmax(scores: Matrix) -> Matrix:
+    raised: Matrix = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return raised / raised.sum(axis=-1, keepdims=True)
