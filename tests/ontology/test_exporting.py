@@ -99,6 +99,7 @@ def test_knowledge_says_nothing_of_any_patient(real_chunks):
     small = "{ ?x a cns:SurvivalPoint } UNION { ?x cns:patients ?n FILTER (?n < 5) }"
     dangling = "[] cns:about_feature|cns:about_term|cns:has_part ?x FILTER NOT EXISTS { ?x a [] }"
     assert count(document, f"{{ {small} }} UNION {{ {dangling} }}") == 0
+    assert count(document, "?x a cns:Feature FILTER NOT EXISTS { [] cns:about_feature ?x }") == 0
     assert count(document, 'gene:3642 cns:is_discriminant_for/rdfs:label "medulloblastoma"') == 1
 
 

@@ -9,6 +9,7 @@ from app.reading.expression import read_expression
 from ontology.errors import OntologyError
 from ontology.exchange.exporting import export
 from ontology.exchange.importing import read_ontology, without_absent_samples
+from ontology.queries import discriminant_for, samples_with_gene
 from ontology.store.graph import Graph
 from ontology.vocabulary import PREFIXES, sample_iri
 from tests.ontology.made_up import ADDITIONS
@@ -49,6 +50,18 @@ def test_what_is_said_of_a_sample_goes_with_it():
     left = without_absent_samples(everything, {"s1"})
     (gone,) = set(everything.splitlines()) - set(left.splitlines())
     assert gone.startswith(f"<{sample_iri('s2')}>")
+
+
+def test_imported_findings_do_not_pass_for_computed_ones(awkward_chunks, awkward_graph):
+    theirs = """task:fate cns:has_finding <f> . sample:s1 cns:has_prediction <p> .
+        <probe> cns:measures gene:3642 .
+        <p> cns:reliability "reliable" ; cns:has_evidence <f> .
+        <f> a cns:DiscriminantFinding ; cns:in_task task:fate ; cns:about_gene gene:3642 ;
+          cns:about_class <c> ; cns:about_feature <probe> ; cns:rank 1 ; cns:direction "up" ;
+          cns:weight 1 ; cns:support 1 ; cns:support_outside 0 ; cns:reliability "reliable" ."""
+    graph = Graph.of([*awkward_chunks, ("import:x", read_ontology((HEADER + theirs).encode(), "x").triples)])
+    for question in (discriminant_for, samples_with_gene):
+        assert set(question(graph, "3642")) == set(question(awkward_graph, "3642"))
 
 
 def test_a_note_on_a_relation_does_not_bring_it_back(awkward_chunks):
