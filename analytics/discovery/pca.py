@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from analytics.types import Indices, Matrix
 
@@ -39,9 +38,18 @@ def fit_projection(X: Matrix, n_components: int = 2) -> Projection:
     variances = np.square(_centred(some)[0]).sum(axis=0)
     columns = np.sort(np.argsort(-variances, kind="stable")[:_GENES])
     centred, centre = _centred(X[:, columns].astype(float))
-    left, singular, axes = randomized_svd(centred, n_components, n_oversamples=30, random_state=0)
-    explained = singular**2 / (np.vdot(centred, centred) or 1)
-    return Projection(columns, centre, axes, tuple(explained.tolist()), left * singular)
+    axes = _leading_axes(centred, n_components)
+    coordinates = centred @ axes.T
+    explained = np.square(coordinates).sum(axis=0) / (np.vdot(centred, centred) or 1)
+    return Projection(columns, centre, axes, tuple(explained.tolist()), coordinates)
+
+
+def _leading_axes(centred: Matrix, count: int) -> Matrix:
+    """From the eigenvectors of the smaller of its two Gram matrices."""
+    if len(centred) >= centred.shape[1]:
+        return np.linalg.eigh(centred.T @ centred)[1].T[::-1][:count].copy()
+    leading = np.linalg.eigh(centred @ centred.T)[1].T[::-1][:count]
+    return np.linalg.qr((leading @ centred).T)[0].T
 
 
 def _centred(X: Matrix) -> tuple[Matrix, Matrix]:

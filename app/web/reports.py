@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from app.knowledge.services.charts import Newcomers
     from app.reading.expression import Expression
 
-MOST_IN_FULL = 500
-"""The samples of one file that get a place on the map and, in a saved report, a part of their own."""
+# Of one file's samples, so many get a place on the map, and so many a part of their own in a saved report.
+MOST_PLACED, MOST_IN_FULL = 1_000, 200
 
 # For these, ranks in the sample and in the reference do not mean the same, or nothing may be said.
 _NOT_DRAWN = ("chance", "coverage", "scale")
@@ -58,7 +58,7 @@ class Batch:
 
     @property
     def placed(self) -> int:
-        return min(len(self.diagnoses), MOST_IN_FULL)
+        return min(len(self.diagnoses), MOST_PLACED)
 
     @property
     def rows(self) -> list[Sequence[object]]:
@@ -91,12 +91,12 @@ def report_on_file(
     kb: KnowledgeBase, expression: "Expression", diagnoses: Sequence[views.Diagnosis], *, in_full: bool = True
 ) -> Report:
     """Of several samples, a summary too; or, unless `in_full`, only that."""
-    first, values = diagnoses[:MOST_IN_FULL], expression.values[:MOST_IN_FULL]
+    first, values = diagnoses[:MOST_PLACED], expression.values[:MOST_PLACED]
     drawing = _Drawing(kb, cache(lambda task: kb.charts.newcomers(task, expression.features, values)))
     if len(diagnoses) == 1:
         return Report(first[0].sample, [[drawing.answer(first[0])]], drawing.maps, notes=expression.notes)
     batch = Batch(diagnoses, kb.tasks.get(first[0].task), drawing.batch(first))
-    samples = [[drawing.answer(one, row)] for row, one in enumerate(first) if in_full]
+    samples = [[drawing.answer(one, row)] for row, one in enumerate(first[:MOST_IN_FULL]) if in_full]
     return Report(f"{len(diagnoses):,} samples", samples, drawing.maps, batch, expression.notes)
 
 

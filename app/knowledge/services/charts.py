@@ -1,15 +1,15 @@
 """The numbers behind plots: a task's map and heat map, genes by class, and new samples among them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from analytics.discovery.pca import fit_projection
+from analytics.discovery.pca import Projection, fit_projection
 from analytics.evaluation.folds import stratified_subsample
-from analytics.normalisation.positions import GAP, TOP, rank_positions
-from analytics.normalisation.ranks import RankNormaliser
+from analytics.normalisation.positions import CURVES, GAP, TOP, rank_positions
+from analytics.normalisation.ranked import RankedCohort
 from analytics.types import Indices, Mask, Matrix, Vector
 from app.errors import Conflict
 from app.knowledge.context import Context
@@ -60,16 +60,25 @@ class _Ranks:
     """The reference ranked on just these columns: ranks over different genes cannot be compared."""
 
     def __init__(self, X: Matrix, columns: Indices, shown: Shown) -> None:
-        self.columns, values = columns, X if len(columns) == X.shape[1] else X[:, columns]
-        self.positions, self._normaliser = rank_positions(values), RankNormaliser()
-        self._projection = fit_projection(self._normaliser.fit_transform(values), _COMPONENTS)
-        self.map = SampleMap(
-            shown, self._projection.coordinates, self._projection.explained, len(self._projection.columns)
-        )
+        self.columns, self._shown = columns, shown
+        self.positions = rank_positions(X if len(columns) == X.shape[1] else X[:, columns])
+        curve = RankedCohort(self.positions, np.zeros(len(X), np.intp)).natural_curve
+        self.levels = CURVES[curve].astype(np.float32)  # by position
 
-    def place(self, values: Matrix) -> Matrix:
-        levels = np.where(np.isnan(values), np.nan, self._normaliser.transform(values))
-        return self._projection.place(levels)
+    @cached_property
+    def projection(self) -> Projection:
+        """A component's sign is arbitrary. Its farthest class goes to the plus side, whatever the genes."""
+        found, shown = fit_projection(self.levels[self.positions], _COMPONENTS), self._shown
+        means = np.array(
+            [found.coordinates[shown.rows_of(label)].mean(axis=0) for label in set(shown.labels)]
+        )
+        signs = np.where(means.max(axis=0) >= -means.min(axis=0), 1, -1)
+        return replace(found, axes=found.axes * signs[:, None], coordinates=found.coordinates * signs)
+
+    @property
+    def map(self) -> SampleMap:
+        found = self.projection
+        return SampleMap(self._shown, found.coordinates, found.explained, len(found.columns))
 
 
 class _Subsample:
@@ -92,12 +101,12 @@ class _Subsample:
             self.reference = Reference(task, Measurements.load(db, cohort, ids), y[rows])
         self.shown = Shown(ids, [stored[id_].name for id_ in ids], y[rows].tolist(), len(members))
         self.X, self._features = self.reference.data.X, self.reference.data.features
-        self._ranks = lru_cache(2)(
+        self._ranks = lru_cache(3)(
             lambda mask: _Ranks(self.X, np.flatnonzero(np.frombuffer(mask, bool)), self.shown)
         )
 
-    def ranks(self, shared: Mask) -> _Ranks:
-        return self._ranks(shared.tobytes())
+    def ranks(self, shared: Mask | None = None) -> _Ranks:
+        return self._ranks((np.ones(self.X.shape[1], bool) if shared is None else shared).tobytes())
 
     def find(self, names: Sequence[str]) -> tuple[list[Feature], list[int]]:
         columns = [self._column_of[name] for name in names if name in self._column_of]
@@ -114,16 +123,15 @@ class Newcomers:
     def __init__(self, subsample: _Subsample, aligned: Matrix) -> None:
         self._subsample = subsample
         self._ranks = ranks = subsample.ranks(np.count_nonzero(~np.isnan(aligned), axis=0) > 0)
-        self._values = aligned[:, ranks.columns]
-        self.map, self.places = ranks.map, ranks.place(self._values)
+        self._positions = rank_positions(aligned[:, ranks.columns])
+        self.map, self.places = ranks.map, ranks.projection.place(ranks.levels[self._positions])
 
     def percentiles(self, row: int, names: Sequence[str]) -> GeneValues:
         """Where each gene ranks within its own sample, from 0 to 100: that needs no common unit."""
         known = self._subsample.find(names)
         shared = np.isin(known[1], self._ranks.columns)
         columns = np.searchsorted(self._ranks.columns, np.compress(shared, known[1]))
-        own = rank_positions(self._values[[row]])
-        positions = np.vstack([self._ranks.positions[:, columns], own[:, columns]])
+        positions = np.vstack([self._ranks.positions[:, columns], self._positions[row, columns]])
         percentiles = np.where(positions == GAP, np.nan, positions * (100 / TOP))
         features = [feature for feature, kept in zip(known[0], shared, strict=True) if kept]
         return GeneValues(self._subsample.shown, features, percentiles[:-1], percentiles[-1])
@@ -135,8 +143,7 @@ class Charts:
         self._load = lru_cache(8)(lambda task_id, *state: _Subsample(context, task_id))
 
     def sample_map(self, task_id: str) -> SampleMap:
-        subsample = self._subsample(task_id)
-        return subsample.ranks(np.ones(subsample.X.shape[1], bool)).map
+        return self._subsample(task_id).ranks().map
 
     def as_measured(self, task_id: str, names: Sequence[str]) -> GeneValues:
         subsample = self._subsample(task_id)
@@ -150,10 +157,9 @@ class Charts:
         y, shown = subsample.reference.y, subsample.shown
         rows = stratified_subsample(y, _HEAT_MAP_SAMPLES)
         rows = rows[np.argsort(y[rows], kind="stable")]
-        values = subsample.X[rows]
-        levels = RankNormaliser().fit_transform(values)[:, columns].astype(float)
-        scores = (levels - levels.mean(axis=0)) / np.maximum(levels.std(axis=0), 1e-9)
-        scores[np.isnan(values[:, columns])] = np.nan
+        ranks = subsample.ranks()
+        levels = np.ma.masked_invalid(ranks.levels[ranks.positions[np.ix_(rows, columns)]].astype(float))
+        scores = (levels.anom(axis=0) / levels.std(axis=0)).filled(np.nan)
         ids, sample_names, labels = (
             [part[row] for row in rows] for part in (shown.ids, shown.names, shown.labels)
         )

@@ -11,7 +11,9 @@ def X():
     return random.normal(0, [3, 2], (30, 2)) @ random.normal(size=(2, 400)) + random.normal(8, 0.3, (30, 400))
 
 
-def test_it_agrees_with_scikit_learn(X):
+@pytest.mark.parametrize("genes", [400, 20])
+def test_it_agrees_with_scikit_learn(X, genes):
+    X = X[:, :genes]
     ours, theirs = fit_projection(X), PCA(2, svd_solver="full").fit(X)
     assert abs(ours.coordinates) == pytest.approx(abs(theirs.transform(X)))
     assert ours.explained == pytest.approx(theirs.explained_variance_ratio_)

@@ -178,13 +178,18 @@ def test_diagnosing_the_example_then_saving_storing_and_deleting_it(page, site, 
 
 def test_no_call_shows_no_verdict_and_an_error_leaves_no_old_report(page):
     page.goto("/diagnose?task=histology")
-    page.get_by_label("Or paste the values").fill("\n".join(EXAMPLE.read_text().splitlines()[:1500]))
-    click(page.locator("#diagnose"), "Diagnose")
+    page.get_by_label("Drop a file here").set_input_files(EXAMPLE)
     expect(page.locator(".verdict .call")).to_have_text("No call")
     assert "%" not in page.inner_text(".answer")
     page.get_by_text("What the model saw").click()
     expect(page.locator(".probabilities th")).to_have_text(["classic", "desmoplastic"])
     expect(page.get_by_text("Not a diagnosis.")).to_be_visible()
+
+    page.get_by_label("Or paste the values").fill("gene\tfew\nINSM1\t11.2\nGFAP\t4.1\nZIC1\t12.6")
+    click(page.locator("#diagnose"), "Diagnose")
+    expect(page.locator("#result h2")).to_have_text("few")
+    expect(page.locator(".verdict .call")).to_have_text("No call")
+    expect(page.locator(".plot")).to_have_count(0)
 
     page.get_by_label("Or paste the values").fill("no numbers here")
     page.keyboard.press("Control+Enter")
@@ -259,6 +264,14 @@ def test_adding_using_and_deleting_a_cohort_whose_names_stay_text(page, site, tm
     assert set(CLASSES) <= set(image.getroot().itertext())
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
+    saved = downloaded(page, "Save report").path().read_text("utf-8")
+    assert (saved.count('class="verdict'), NEW_NAME in saved) == (1, False)
+    click(page, "Back to all samples")
+    assert downloaded(page, "Save report").path().read_text("utf-8").count('class="verdict') == 2
+
+    page.goto(f"/tasks/{quote(COHORT, safe='')}-kind?view=methods")
+    click(page, "Find the panel")
+    expect(drawn(page, "Accuracy by the size of the panel")).to_contain_text("chosen size")
     for view in ("genes", "map", "performance", "functions", "survival", "methods"):
         html = (
             site.http.get(f"/tasks/{quote(COHORT, safe='')}-kind", params={"view": view})
@@ -280,7 +293,7 @@ def test_adding_using_and_deleting_a_cohort_whose_names_stay_text(page, site, tm
 @pytest.mark.parametrize(
     ("path", "status", "words"),
     [
-        ("/", 200, "No better than chance"),
+        ("/", 200, "does not clearly beat chance"),
         *(
             (f"/tasks/outcome?view={view}", 200, "<strong>Unreliable.")
             for view in ("genes", "map", "functions")
@@ -288,6 +301,7 @@ def test_adding_using_and_deleting_a_cohort_whose_names_stay_text(page, site, tm
         ("/tasks/tumour-type?view=performance", 200, "Confusion matrix"),
         ("/tasks/tumour-type?view=functions", 200, "amigo.geneontology.org"),
         ("/tasks/tumour-type?view=methods", 200, "No comparison has been run"),
+        ("/tasks/tumour-type?view=methods&rules=1", 200, "THEN glioma"),
         ("/tasks/outcome?view=survival&by=attribute&name=sex", 200, "Survival by sex"),
         ("/tasks/outcome?view=survival&name=nothing", 200, "does not measure"),
         ("/samples?sex=&class=glioma", 200, "10 samples"),
