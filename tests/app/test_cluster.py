@@ -52,6 +52,8 @@ def dask():
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(f"{BACKEND}.WAIT_SECONDS", 0.5)
+    with pytest.importorskip("dask.config").set({"distributed.comm.timeouts.connect": "1s"}):
+        yield
 
 
 def refusal(address, work=lambda: None):
