@@ -86,13 +86,13 @@ def pomeroy(name: str, column: str) -> Cohort:
     return _cohort(study.samples, study.features, study.values, y)
 
 
-def planted(seed: int = 0) -> tuple[Cohort, list[set[int]]]:
+def planted(seed: int, spread: float) -> tuple[Cohort, list[set[int]]]:
     """120 x 5,000. One class hides two subgroups, each with ten driver genes raised by 2.5 sd.
 
-    Also returns each sample's own drivers.
+    The genes' typical levels differ by `spread` sd. Also returns each sample's own drivers.
     """
     random = np.random.default_rng(seed)
-    X = random.normal(8, 1.5, 5000) + random.normal(0, 1, (120, 5000))
+    X = random.normal(8, spread, 5000) + random.normal(0, 1, (120, 5000))
     first, second = random.choice(5000, (2, 10), replace=False)
     X[:30, first] += 2.5
     X[30:60, second] += 2.5

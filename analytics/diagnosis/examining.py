@@ -8,7 +8,7 @@ import numpy as np
 from analytics.classifiers.ova_wwknn_model import Model
 from analytics.classifiers.ova_wwknn_vote import Votes
 from analytics.diagnosis.results import GeneEvidence, Neighbour
-from analytics.normalisation.positions import CURVES, GAP, Positions
+from analytics.normalisation.positions import Positions, correlations
 from analytics.types import Indices, Mask, Matrix, Vector
 
 IMPORTANT_GENES, GENES_AGAINST, NEIGHBOURS = 10, 5, 5
@@ -49,21 +49,11 @@ def _findings(model: Model, positions: Positions, votes: Votes) -> Iterator[Find
         Findings,
         scores,
         _cosines(votes.points, contrasts, weights).tolist(),
-        _agreements(model, positions),
+        correlations(positions, model.curve, model.cohort.gene_means(model.curve)).tolist(),
         _genes(model.columns, weights * (siding > 0), contrasts > 0, IMPORTANT_GENES),
         _genes(model.columns, weights * (siding < 0), contrasts < 0, GENES_AGAINST),
         _neighbours(model.cohort.rows, votes.distances),
     )
-
-
-def _agreements(model: Model, positions: Positions) -> Iterator[float]:
-    profile = model.cohort.gene_means(model.curve)
-    for sample in positions:
-        measured = np.flatnonzero(sample != GAP)
-        levels, typical = CURVES[model.curve].take(sample.take(measured)), profile.take(measured)
-        levels -= levels.sum() / max(len(measured), 1)
-        typical -= typical.sum() / max(len(measured), 1)
-        yield float(levels @ typical / np.sqrt((levels @ levels) * (typical @ typical) + 1e-24))
 
 
 def _cosines(one: Matrix, other: Matrix, weights: Matrix) -> Vector:

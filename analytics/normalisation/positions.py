@@ -65,3 +65,14 @@ OFFSETS = np.nan_to_num(_table(_FRACTIONS - 0.5))
 def mean_correlation(offsets: Vector, squares: float, n_samples: int) -> float:
     """The mean rank correlation of two samples, from each gene's sum of OFFSETS and their sum of squares."""
     return float(offsets @ offsets - squares) / max((n_samples - 1) * squares, 1e-12)
+
+
+def correlations(positions: Positions, curve: Curve, profile: Vector) -> Vector:
+    """Of each sample's levels with a profile, over the genes that the sample measured."""
+    results = np.zeros(len(positions))
+    for row, sample in enumerate(positions):
+        if (measured := np.flatnonzero(sample)).size:
+            levels, other = CURVES[curve].take(sample.take(measured)), profile.take(measured)
+            levels, other = levels - levels.mean(), other - other.mean()
+            results[row] = levels @ other / np.sqrt((levels @ levels) * (other @ other) + 1e-24)
+    return results

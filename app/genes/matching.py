@@ -14,9 +14,9 @@ _PLATFORMS_KEPT = 8
 
 
 class Matcher:
-    """A reference feature takes the feature of the same name, or else the highest of those for its gene.
+    """A reference feature takes the feature of its own name, else of its gene's symbol, else of its gene.
 
-    The highest, unlike a mean or a sum, is the same feature however the values were scaled.
+    Of several it takes the highest, which unlike their mean is the same however the values were scaled.
     """
 
     def __init__(self, reference: Sequence[str], catalogue: Catalogue) -> None:
@@ -28,21 +28,24 @@ class Matcher:
     def align(self, features: Sequence[str], values: Matrix) -> Matrix:
         """Samples x the reference's columns, NaN where the platform lacks the gene."""
         aligned = np.full((len(values), len(self._names)), np.nan, np.result_type(values, np.float32))
-        for columns, sources in self._rounds(tuple(features)):
-            aligned[:, columns] = np.fmax(aligned[:, columns], values[:, sources])
+        for turn, (columns, sources) in enumerate(self._rounds(tuple(features))):
+            taken = values.take(sources, axis=1)
+            aligned[:, columns] = np.fmax(aligned[:, columns], taken) if turn else taken
         return aligned
 
     def _match(self, features: tuple[str, ...]) -> list[tuple[Indices, Indices]]:
         """Reference columns with their first sources, then those with a second source, and so on."""
-        by_name, by_key, by_gene = defaultdict(list), defaultdict(list), defaultdict(list)
+        by_name, by_spelling, by_gene = defaultdict(list), defaultdict(list), defaultdict(list)
         for source, (name, gene) in enumerate(zip(features, self._catalogue.resolve(features), strict=True)):
             by_name[name].append(source)
-            by_key[symbol_key(name)].append(source)
-            if gene:
-                by_gene[gene].append(source)
+            by_spelling[symbol_key(name)].append(source)
+            by_gene[gene].append(source)
         rounds = defaultdict(list)
         for column, (name, gene) in enumerate(zip(self._names, self._genes, strict=True)):
-            sources = by_name.get(name) or by_key.get(symbol_key(name)) or by_gene.get(gene or "", [])
+            sources = by_name.get(name) or by_spelling.get(symbol_key(name), [])
+            if gene and not sources:
+                official = by_spelling.get(symbol_key(self._catalogue.symbol(gene)), [])
+                sources = [source for source in by_gene[gene] if source in official] or by_gene[gene]
             for turn, source in enumerate(sources):
                 rounds[turn].append((column, source))
         return [(pairs[:, 0], pairs[:, 1]) for pairs in map(np.array, rounds.values())]

@@ -6,14 +6,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from analytics.diagnosis.diagnoser import Diagnoser
 
 from analytics.diagnosis.results import Diagnosis, GeneEvidence
 from analytics.types import Labels, Matrix
 from app.discovery.reference import Reference as Evidence
 from app.errors import Conflict, NotFound
-from app.genes.catalogue import load_catalogue
-from app.genes.matching import Matcher
+from app.genes.any_platform import AnyPlatformDiagnoser
 from app.knowledge.measurements import Measurements
 from app.knowledge.published import withhold_if_unproven
 from app.record import cohorts, samples, tasks
@@ -46,19 +44,20 @@ class Reference:
         return cls(task, Measurements.load(db, cohorts.every(db)[task.model.cohort], ids), y)
 
     @cached_property
-    def diagnoser(self) -> Diagnoser:
-        return Diagnoser(self.data.X, self.y, self.task.parameters, self.data.patients)
+    def _diagnoser(self) -> AnyPlatformDiagnoser:
+        data = self.data
+        return AnyPlatformDiagnoser(self.features, data.X, self.y, self.task.parameters, data.patients)
 
-    @cached_property
-    def _matcher(self) -> Matcher:
-        return Matcher([feature.name for feature in self.data.features], load_catalogue())
+    @property
+    def features(self) -> list[str]:
+        return [feature.name for feature in self.data.features]
 
     def align(self, features: Sequence[str], values: Matrix) -> Matrix:
         """Another platform's values in the reference's columns, NaN where it lacks the gene."""
-        return self._matcher.align(features, values)
+        return self._diagnoser.align(features, values)
 
-    def diagnose(self, aligned: Matrix) -> list[StoredDiagnosis]:
-        return [self.named(diagnosis, out_of_fold=False) for diagnosis in self.diagnoser.diagnose(aligned)]
+    def diagnose(self, features: Sequence[str], values: Matrix) -> list[StoredDiagnosis]:
+        return [self.named(one, out_of_fold=False) for one in self._diagnoser.diagnose(features, values)]
 
     def named(self, diagnosis: Diagnosis, *, out_of_fold: bool) -> StoredDiagnosis:
         """The diagnosis with samples and features in place of rows and columns."""

@@ -104,7 +104,7 @@ def _train(
     )
     if not is_reference.all():
         others = data.rows(np.flatnonzero(~is_reference).tolist())
-        diagnoses.update(zip(others.ids, reference.diagnose(others.X), strict=True))
+        diagnoses.update(zip(others.ids, reference.diagnose(reference.features, others.X), strict=True))
     return Trained(task, findings, labels, diagnoses)
 
 

@@ -114,8 +114,7 @@ class Diagnoses:
 
     def _results(self, expression: "Expression", task_id: str) -> list[_Result]:
         def diagnose(task: str, rows: slice | list[int] = slice(None)) -> list[StoredDiagnosis]:
-            reference = self._context.reference(task)
-            return reference.diagnose(reference.align(expression.features, expression.values[rows]))
+            return self._context.reference(task).diagnose(expression.features, expression.values[rows])
 
         diagnoses = diagnose(task_id)
         if task_id in MEDULLOBLASTOMA_TASKS:

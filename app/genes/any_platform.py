@@ -1,0 +1,54 @@
+"""Diagnoses samples under whatever names their platform gives to genes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from analytics.diagnosis.diagnoser import Diagnoser
+from analytics.diagnosis.results import Diagnosis, Parameters
+from analytics.normalisation.positions import rank_positions
+from analytics.types import Labels, Matrix
+from app.genes.abundance import Kind, kinds_of_values
+from app.genes.catalogue import load_catalogue
+from app.genes.matching import Matcher
+
+_SAMPLES_FOR_KIND = 50
+# A reference whose samples agree less than this with their mean has been centred.
+_CENTRED_AGREEMENT = 0.15
+_REASONS: dict[Kind, str] = {
+    "abundances": "This sample's values are abundances, but the reference's are centred or log ratios. "
+    "Centre the sample as the reference was, or add a reference of abundances.",
+    "relative": "This sample's values do not follow the genes' usual abundances, as the reference's do: they "
+    "may be centred, z-scores or log ratios. Give intensities, counts or TPM, logged or not.",
+}
+
+
+class AnyPlatformDiagnoser:
+    def __init__(
+        self,
+        features: Sequence[str],
+        X: Matrix,
+        y: Labels,
+        parameters: Parameters,
+        groups: Labels | None = None,
+    ) -> None:
+        self._features, self._X, self._parameters = features, X, parameters
+        self._diagnoser = Diagnoser(X, y, parameters, groups)
+        self.align = Matcher(features, load_catalogue()).align
+
+    def diagnose(self, features: Sequence[str], values: Matrix) -> list[Diagnosis]:
+        diagnoses = self._diagnoser.diagnose(self.align(features, values))
+        if self._kind is None:
+            return diagnoses
+        return list(map(self._unless_another_kind, diagnoses, kinds_of_values(features, values)))
+
+    def _unless_another_kind(self, diagnosis: Diagnosis, kind: Kind | None) -> Diagnosis:
+        if kind is None or kind == self._kind or diagnosis.best is None:
+            return diagnosis
+        return replace(diagnosis, call=None, reason=_REASONS[kind], refusal="scale")
+
+    @cached_property
+    def _kind(self) -> Kind | None:
+        some = self._X[:: len(self._X) // _SAMPLES_FOR_KIND + 1]
+        kind = kinds_of_values(self._features, rank_positions(some).mean(axis=0, keepdims=True))[0]
+        return "relative" if kind is None and self._parameters.agreement < _CENTRED_AGREEMENT else kind

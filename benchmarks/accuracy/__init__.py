@@ -1,0 +1,1 @@
+"""How right the diagnosis is, and how honest."""

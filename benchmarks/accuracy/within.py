@@ -1,0 +1,134 @@
+"""Cross-validation within one cohort, real or generated."""
+
+import time
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFold
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from analytics import leave_one_out, make_classifier
+from analytics.diagnosis.duplicates import kin
+from analytics.diagnosis.fitting import fit_task
+from analytics.evaluation.metrics import balanced_accuracy
+from analytics.selection.snr import ova_snr
+from analytics.types import Fold, Labels, Matrix
+from benchmarks.accuracy import peers
+from benchmarks.accuracy.table import Table, count
+from benchmarks.cohorts import Cohort, northcott, planted, pomeroy, public
+
+_FOLDS, _REPEATS, _SHUFFLES, _SEEDS, _PEER_FOLDS = 4, 2, 20, 3, 10
+
+
+def twelve_cohorts() -> dict[str, Cohort]:
+    return {
+        "A": pomeroy("A", "tumour_type"),
+        "A2*": pomeroy("A2", "tumour_type"),
+        "B": pomeroy("B", "histology"),
+        "C": pomeroy("C", "status"),
+        "Golub": public("golub1999_leukemia"),
+        "Alon": public("alon1999_colon"),
+        "Khan*": public("khan2001_srbct"),
+        "Chen*": public("chen2002_liver"),
+        "Nutt": public("nutt2003_glioma"),
+        "Armstrong*": public("armstrong2002_leukemia"),
+        "Verhaak": public("gbm_tcga_verhaak2010"),
+        "Northcott": northcott().labelled(),
+    }
+
+
+def cohorts() -> Iterator[Table]:
+    results, many_classes = {}, []
+    for name, cohort in twelve_cohorts().items():
+        folds, values = _folds(cohort), peers.logged(cohort.X)
+        results[name] = [
+            _cross_validated(make_classifier(), cohort.X, cohort.y, folds),
+            *(_cross_validated(peer, values, cohort.y, folds) for peer in peers.within_cohort().values()),
+        ]
+        if len(np.unique(cohort.y)) > 2:
+            many_classes.append(results[name])
+    results["Mean"] = np.mean(list(results.values()), axis=0).tolist()
+    results["Mean, over two classes"] = np.mean(many_classes, axis=0).tolist()
+    yield Table(
+        f"Balanced accuracy, {_REPEATS} x stratified {_FOLDS}-fold (* held out from design)",
+        ["Cohort", "cnskb", *peers.within_cohort()],
+        [[name, *(f"{figure:.3f}" for figure in figures)] for name, figures in results.items()],
+    )
+
+
+def drivers() -> Iterator[Table]:
+    rows = []
+    for spread in (0.0, 0.75, 1.5):
+        personal, shared = [], []
+        for seed in range(_SEEDS):
+            cohort, own_drivers = planted(seed, spread)
+            overall = set(
+                np.argsort(-ova_snr(cohort.X, (cohort.y == "planted").astype(int))[1])[:10].tolist()
+            )
+            for diagnosis, own in zip(fit_task(cohort.X, cohort.y).diagnoses, own_drivers, strict=True):
+                if own:
+                    personal.append(len(own & {gene.column for gene in diagnosis.important_genes}) / len(own))
+                    shared.append(len(own & overall) / len(own))
+        rows.append([f"{spread} sd", f"{np.mean(personal):.1%}", f"{np.mean(shared):.1%}"])
+    yield Table(
+        "A sample's own drivers in its top ten", ["Spread of genes' levels", "cnskb", "Global list"], rows
+    )
+
+
+def shuffled_labels() -> Iterator[Table]:
+    rows, random = [], np.random.default_rng(0)
+    for name, cohort in (("A", pomeroy("A", "tumour_type")), ("C", pomeroy("C", "status"))):
+        found = [fit_task(cohort.X, random.permutation(cohort.y)).evaluation for _ in range(_SHUFFLES)]
+        mean, chance = np.mean([one.balanced_accuracy for one in found]), 1 / len(np.unique(cohort.y))
+        rows.append([name, f"{mean:.3f}", f"{chance:.3f}", count(one.beats_chance for one in found)])
+    yield Table("Shuffled labels", ["Cohort", "Mean balanced accuracy", "Chance", "Beat chance"], rows)
+
+
+def speed() -> Iterator[Table]:
+    """The peer is timed on a few of its folds, which all cost the same."""
+    random, a2 = np.random.default_rng(0), pomeroy("A2", "tumour_type")
+    y = np.arange(500) % 5
+    X = random.normal(8, 2, 20_000) + random.normal(0, 1, (500, 20_000))
+    X[:, :250] += y[:, None] == np.arange(250) % 5
+    rows = []
+    for values, labels in ((a2.X, a2.y), (X, y)):
+        for precision in (np.float64, np.float32):
+            ours, peer = np.min([_seconds(values.astype(precision), labels) for _ in range(3)], axis=0)
+            size = "{} x {:,}".format(*values.shape)
+            rows.append([size, precision.__name__, f"{ours:.3f}", f"{peer:.2f}", f"{peer / ours:.0f}"])
+    header = ["Size", "Values", "cnskb (s)", "Scaling, SelectKBest, kNN (s)", "Times faster"]
+    yield Table("Leave-one-out with 20 genes a class and k = 5, in processor time", header, rows)
+
+
+def _seconds(X: Matrix, y: Labels) -> tuple[float, float]:
+    peer = make_pipeline(StandardScaler(), SelectKBest(k=20 * len(np.unique(y))), KNeighborsClassifier())
+    start = time.process_time()
+    leave_one_out(make_classifier(n_genes=20, k=5), X, y)
+    middle = time.process_time()
+    for row in range(_PEER_FOLDS):
+        clone(peer).fit(np.delete(X, row, axis=0), np.delete(y, row)).predict(X[[row]])
+    return middle - start, (time.process_time() - middle) * len(y) / _PEER_FOLDS
+
+
+def _folds(cohort: Cohort) -> list[Fold]:
+    """A patient's samples, and copies of an array, stay together."""
+    groups = kin(cohort.X, cohort.patients)
+    if len(np.unique(groups)) == len(groups):
+        return list(
+            RepeatedStratifiedKFold(n_splits=_FOLDS, n_repeats=_REPEATS, random_state=0).split(
+                cohort.X, cohort.y
+            )
+        )
+    splitters = (StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=seed) for seed in range(_REPEATS))
+    return [fold for splitter in splitters for fold in splitter.split(cohort.X, cohort.y, groups)]
+
+
+def _cross_validated(model: BaseEstimator, X: Matrix, y: Labels, folds: list[Fold]) -> float:
+    with warnings.catch_warnings(action="ignore"):  # The peers warn of genes that never vary.
+        predictions = [clone(model).fit(X[train], y[train]).predict(X[test]) for train, test in folds]
+    return balanced_accuracy(np.concatenate([y[test] for _, test in folds]), np.concatenate(predictions))
