@@ -4,11 +4,8 @@ Whoever queued a job holds a file lock until it ends. The system frees the lock 
 unfinished job with a free lock was interrupted.
 """
 
-import pickle
 import secrets
 import shutil
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from app.errors import Busy, NotFound
+from app.jobs.process import JobProcess
 from app.jobs.work import Work
 from app.record import jobs
 from app.record.database import Record
@@ -37,7 +35,7 @@ class Jobs:
         self._runner = ThreadPoolExecutor(1)
         self._admitting = threading.Lock()
         self._claimed: dict[str, Work] = {}
-        self._closed = False
+        self._process = JobProcess()
         self._sweep()
 
     def start(self, work: Work | Callable[[Path], Work]) -> Job:
@@ -90,7 +88,7 @@ class Jobs:
             yield folder
 
     def close(self) -> None:
-        self._closed = True
+        self._process.close()
         self._runner.shutdown()
 
     def _queue(self, work: Work | Callable[[Path], Work]) -> Job:
@@ -108,19 +106,9 @@ class Jobs:
     def _run(self, job_id: str, work: Work, claim: ExitStack) -> None:
         """The process records its own success or failure. If it cannot, the next sweep does."""
         with claim:
-            if self._closed:
-                return
             with self._record.writing() as db:
                 jobs.advance(db, job_id, 0, "Starting")
-            command = [sys.executable, "-P", "-m", "app.jobs.worker"]
-            with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
-                assert process.stdin
-                pickle.dump(
-                    (self._record, self._settings, job_id, work, self._folder / job_id), process.stdin
-                )
-                process.stdin.flush()
-                while process.poll() is None and not self._closed:
-                    time.sleep(POLL_SECONDS)
+            self._process.perform(self._record, self._settings, job_id, work, self._folder / job_id)
 
     def _sweep(self) -> None:
         with self._record.reading() as db:

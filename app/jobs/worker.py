@@ -1,17 +1,17 @@
-"""The process of one job. It reads its orders from standard input, and ends when that pipe closes."""
+"""The process that runs jobs. It reads its orders from standard input, and ends when that pipe closes."""
 
 import os
 import pickle
 import shutil
-import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from queue import SimpleQueue
 
 from app.cluster import parallel
-from app.errors import explain
+from app.errors import UserError, explain
 from app.jobs.work import Overtaken, Report, Work
 from app.record import jobs
 from app.record.database import Record
@@ -19,6 +19,8 @@ from app.settings import Settings
 
 REPORT_EVERY_SECONDS = 0.25
 NICENESS = 5  # requests come first
+
+Orders = SimpleQueue[tuple[Record, Settings, str, Work, Path]]
 
 
 def perform(record: Record, settings: Settings, job_id: str, work: Work, uploads: Path) -> None:
@@ -45,24 +47,37 @@ def _reporter(record: Record, job_id: str) -> Report:
     return report
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    if sys.platform != "win32":
-        os.killpg(0, signal.SIGKILL)  # with joblib's workers
-    os._exit(1)
+def _serve(orders: Orders, replies: int) -> None:
+    while True:
+        record, settings, job_id, work, uploads = orders.get()
+        # If the failure cannot be recorded either, the job will show as interrupted.
+        with closing(record), suppress(UserError):
+            try:
+                perform(record, settings, job_id, work, uploads)
+            except Exception as error:
+                shutil.rmtree(uploads, ignore_errors=True)  # first, in case the disk is full
+                with record.writing() as db:
+                    jobs.fail(db, job_id, str(explain(error)))
+        os.write(replies, b".")
 
 
 def main() -> None:
-    record, settings, job_id, work, uploads = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    replies = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints is no reply
     if sys.platform != "win32":
         os.nice(NICENESS)
-    try:
-        perform(record, settings, job_id, work, uploads)
-    except Exception as error:
-        shutil.rmtree(uploads, ignore_errors=True)  # first, in case the disk is full
-        with record.writing() as db:
-            jobs.fail(db, job_id, str(explain(error)))
+    orders = Orders()
+
+    def listen() -> None:
+        """The pipe closes when the parent ends, however it does."""
+        try:
+            while True:
+                orders.put(pickle.load(sys.stdin.buffer))
+        finally:
+            os._exit(1)
+
+    threading.Thread(target=listen, daemon=True).start()
+    _serve(orders, replies)
 
 
 if __name__ == "__main__":
