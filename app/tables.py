@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
 from io import StringIO
@@ -9,7 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+# A signed number is no formula, nor is a lone sign, as in the classes of a receptor's status.
+_FORMULA = re.compile(r" *(?![+-][\d.]*\Z)[=+\-@\t\r\n]")
 
 
 def tsv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -59,7 +61,7 @@ def _text(value: object) -> str:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return f"'{value}" if value.lstrip(" ").startswith(_STARTS_A_FORMULA) else value
+        return f"'{value}" if _FORMULA.match(value) else value
     if isinstance(value, bool):
         return str(value).lower()
     return None if value != value else value  # a gap is an empty cell

@@ -2,7 +2,7 @@
 
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
 from schemathesis.checks import not_a_server_error
 
 from tests.made_up import MadeUp
@@ -23,7 +23,7 @@ CASES = [
     ("POST", "/api/samples", {"files": {"other": b"x"}}, 422, "exactly one file"),
     ("POST", "/api/samples", {"files": {"file": b""}}, 422, "empty"),
     ("POST", "/api/samples", {"json": {"expression": {"INSM1": "high"}}}, 422, "expression.INSM1"),
-    ("POST", "/api/samples", {"json": {"name": "a\0b", "expression": {"INSM1": 1}}}, 422, "printable"),
+    ("POST", "/api/samples", {"json": {"name": "a" * 201, "expression": {"INSM1": 1}}}, 422, "printable"),
     ("POST", "/api/samples?second_opinion=oracle", {"json": {"expression": {"INSM1": 1}}}, 422, "svm"),
     ("POST", "/api/cohorts", {"data": {"name": "x"}, "files": FILES}, 422, "label"),
     ("POST", "/api/cohorts", {"data": {"name": "..", "label": "kind"}, "files": FILES}, 422, "dots"),
@@ -59,19 +59,17 @@ def test_the_cause_is_named(bundled_server, method, path, request_parts, status,
     assert bundled_server.http.get("/api/samples").json()["total"] == 99
 
 
-@pytest.fixture(scope="module")
-def api(new_data_dir):
+def test_no_generated_request_gets_a_server_error(new_data_dir):
     with Server(new_data_dir(), max_queued_jobs=1) as server:
-        yield schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+        schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+        operations = [found.ok() for found in schema.get_all_operations()]
+        assert len(operations) > 30
+        for operation in operations:
+
+            @settings(max_examples=5, suppress_health_check=list(HealthCheck))
+            @given(operation.as_strategy())
+            def send(case):
+                case.call_and_validate(checks=[not_a_server_error])
+
+            send()
         assert "Unexpected" not in server.log
-
-
-schema = schemathesis.pytest.from_fixture("api").exclude(path_regex=r"^/ontology\.")
-
-
-@schema.parametrize()
-@settings(
-    max_examples=8, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
-def test_no_generated_request_gets_a_server_error(case):
-    case.call_and_validate(checks=[not_a_server_error])

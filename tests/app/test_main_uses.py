@@ -164,7 +164,7 @@ def test_the_answer_is_the_same_rescaled_and_in_a_batch(bundled_server):
     values = np.array(values, float)
     shuffled = np.random.default_rng(0).permutation(values)
     batch = tsv(
-        [("probe", "raw", "logged", "noise"), *zip(probes, values, np.log2(values), shuffled, strict=True)]
+        [("probe", "s1", "s2", "s3"), *zip(probes, values, np.log2(values), shuffled, strict=True)]
     )
     raw, logged, noise = diagnosed(bundled_server, batch)
     (alone,) = post_example(bundled_server).json()["items"]
