@@ -38,9 +38,8 @@ def cohort_b(sources: Sources) -> pd.DataFrame:
 
 
 def example_sample(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
-    """B's most typical tumour: of those not in A, the one that best follows B's median profile."""
-    logged = np.log2(b)
-    likeness = logged.corrwith(logged.median(axis="columns"))
+    """A clear case: of B's tumours that are not in A, the one most like A's medulloblastomas."""
+    likeness = np.log2(b).corrwith(np.log2(a.filter(like="_MD_")).median(axis="columns"))
     name = likeness.drop(a.columns, errors="ignore").idxmax()
     print(f"The example is {name}")
     return b[[name]].set_axis(["example"], axis="columns")

@@ -15,7 +15,6 @@ from app.knowledge.published import TASK_IDS
 from app.settings import Settings
 
 _GRACE_SECONDS = 5
-_LONGEST_ADDRESS = 2**20  # a SPARQL query may come by GET
 
 
 def serve(settings: Settings, say: Callable[[str], None]) -> None:
@@ -26,7 +25,6 @@ def serve(settings: Settings, say: Callable[[str], None]) -> None:
             log_level="warning",
             access_log=False,  # addresses hold sample names and queries
             timeout_graceful_shutdown=_GRACE_SECONDS,
-            h11_max_incomplete_event_size=_LONGEST_ADDRESS,
         )
         kb.cohorts.refit_outdated()
         threading.Thread(target=_warm_up, args=(kb,), daemon=True).start()

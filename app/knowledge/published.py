@@ -35,17 +35,17 @@ UNPROVEN = {HISTOLOGY.id}
 """Tasks that beat chance in cross-validation, yet fail on independent patients (docs/accuracy.md)."""
 
 _WHAT_HISTOLOGY_SEES = {
-    "desmoplastic": "this sample's expression is SHH-like",
-    "classic": "this sample's expression is not SHH-like",
-    None: "this sample is not clearly one or the other",
+    "desmoplastic": "which this sample has",
+    "classic": "which this sample lacks",
+    None: "and in this sample that is unclear",
 }
 
 
 def withhold_if_unproven(task_id: str, diagnosis: Diagnosis) -> Diagnosis:
-    if task_id not in UNPROVEN or diagnosis.refusal not in (None, "uncertain"):
+    if task_id not in UNPROVEN or diagnosis.refusal not in (None, "uncertain", "unfamiliar"):
         return diagnosis
     reason = (
         "Histology cannot be told reliably from expression in new patients. "
-        f"What this task does see is SHH-like expression: {_WHAT_HISTOLOGY_SEES[diagnosis.call]}."
+        f"What this task does see is SHH-like expression, {_WHAT_HISTOLOGY_SEES[diagnosis.call]}."
     )
     return replace(diagnosis, call=None, reason=reason, refusal="uncertain")

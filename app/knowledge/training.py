@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from analytics.diagnosis.fitting import fit_task
+from analytics.diagnosis.fitting import TooFewPatients, fit_task
 
 from analytics.diagnosis.results import Evaluation, Parameters
 from app.discovery.findings import discover
+from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
 from app.jobs.work import Report, part
 from app.knowledge import rendering
@@ -78,13 +79,16 @@ def _train(
 
     fitting = part(report, *place, f"Evaluating {question.id}")
     fitting(0)
-    fit = fit_task(
-        known.X,
-        y,
-        known.patients,
-        selector=question.selector,
-        progress=lambda done: fitting(done * _FITTING_SHARE),
-    )
+    try:
+        fit = fit_task(
+            known.X,
+            y,
+            known.patients,
+            selector=question.selector,
+            progress=lambda done: fitting(done * _FITTING_SHARE),
+        )
+    except TooFewPatients as error:
+        raise BadInput(str(error)) from None
     notes = tuple(
         f"The class {label!r} is left out: it has {size} of the {MIN_CLASS_SIZE} samples that a class needs."
         for label, size in too_small.items()

@@ -21,7 +21,7 @@ class Task(View):
     samples: int
     """Labelled samples in its reference."""
     reliable: bool
-    """Whether it beats chance in a permutation test."""
+    """Whether it clearly beats chance, in a permutation test and by its accuracy's interval."""
     makes_calls: bool
     performance: Evaluation
     method: str
