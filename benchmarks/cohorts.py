@@ -15,7 +15,7 @@ from app.genes.identifiers import is_control
 from app.knowledge.published import CLASS_OF_DIAGNOSIS
 from app.reading.cohort import read_cohort
 from app.reading.expression import Expression
-from app.reproduce.datasets import Datasets
+from app.reproduce.datasets import TUMOUR_TYPES, Datasets
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ def pomeroy(name: str, column: str) -> Cohort:
     if name == "A2":
         joined = Datasets(data_folder(), data_folder() / "pomeroy").pomeroy(name)
         return _cohort(
-            [str(row) for row in range(len(joined.y))], joined.features, joined.X, joined.y.astype(str)
+            [str(row) for row in range(len(joined.y))], joined.features, joined.X, np.array(TUMOUR_TYPES)[joined.y]
         )
     if name in ("A", "C"):
         study = _full_pomeroy()[name == "C"]

@@ -25,7 +25,7 @@ def logged(X: Matrix) -> Matrix:
 def within_cohort() -> dict[str, BaseEstimator]:
     """For `logged` values."""
     return {
-        "WWKNN of the thesis": make_classifier("wwknn"),
+        "`wwknn`": make_classifier("wwknn"),
         "kNN, 80 genes": make_pipeline(StandardScaler(), SelectKBest(k=80), KNeighborsClassifier()),
         "Linear SVM": SVC(kernel="linear", class_weight="balanced"),
         "Random forest": RandomForestClassifier(class_weight="balanced", random_state=0),
