@@ -4,11 +4,13 @@ joblib has one of its own, but it waits for ever once a worker is killed, and se
 every task unless that is a bare argument.
 """
 
+import asyncio
 import io
 import pickle
 import threading
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
@@ -77,12 +79,7 @@ class DaskBackend(ThreadingBackend):
         task = None
         try:
             task = self._client.submit(_run, pickled, *map(self._sent_once, arrays), pure=False)
-            while not task.done():
-                try:
-                    task.exception(timeout=WAIT_SECONDS)
-                except TimeoutError:
-                    _wait_for_a_worker(self._client)
-            return task.result()
+            return self._result(task)
         except Unreachable:
             raise
         except Exception as error:
@@ -92,6 +89,17 @@ class DaskBackend(ThreadingBackend):
                 "The Dask cluster lost its scheduler or a worker during the job. "
                 f"Check that both run and have enough memory, {_OR_LOCALLY}"
             ) from error
+
+    def _result(self, task: Any) -> Any:
+        """Not `task.result(timeout)`, which never times out if the last worker leaves with the result."""
+
+        async def fetch() -> Any:
+            return await task
+
+        fetching = asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
+        while not wait([fetching], WAIT_SECONDS).done:
+            _wait_for_a_worker(self._client)
+        return fetching.result()
 
     def _sent_once(self, array: Array) -> Any:
         with self._sending:
