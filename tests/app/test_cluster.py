@@ -12,8 +12,11 @@ import pytest
 from joblib import Parallel, delayed
 
 from analytics import leave_one_out, make_classifier
+from analytics.diagnosis.chance import permutation_p
 from analytics.diagnosis.fitting import fit_task
 from analytics.evaluation.comparison import compare
+from analytics.normalisation.positions import rank_positions
+from analytics.normalisation.ranked import RankedCohort
 from app.cluster import parallel
 from app.errors import UserError
 from app.knowledge.base import KnowledgeBase
@@ -25,10 +28,12 @@ BACKEND = "app.jobs.dask_backend"
 
 COHORT = MadeUp()
 X, Y = np.array(list(COHORT.values.values())), np.array(list(COHORT.labels.values()))
+CODES = np.unique(Y, return_inverse=True)[1]
 WORK = {
-    "evaluation and permutations": lambda: fit_task(X, Y),
-    "refitting in each fold": lambda: leave_one_out(make_classifier("svm"), X, Y),
-    "comparison": lambda: compare(X, Y, classifiers=["ova-wwknn", "knn", "svm"]),
+    "evaluation": lambda: asdict(fit_task(X, Y)),
+    "permutations": lambda: permutation_p(RankedCohort(rank_positions(X), CODES, np.arange(len(Y)))),
+    "refitting in each fold": lambda: asdict(leave_one_out(make_classifier("svm"), X, Y)),
+    "comparison": lambda: asdict(compare(X, Y, classifiers=["ova-wwknn", "knn", "svm"])),
 }
 
 
@@ -91,10 +96,10 @@ def test_a_matrix_is_sent_once_for_all_its_tasks(dask):
 
 @pytest.mark.parametrize("name", WORK)
 def test_results_are_identical_in_one_thread_in_two_and_on_dask(dask, name):
-    expected, before = asdict(WORK[name]()), dask.scheduler.n_tasks
+    expected, before = WORK[name](), dask.scheduler.n_tasks
     for address in (None, dask.scheduler_address):
         with parallel(address, 2):
-            np.testing.assert_equal(asdict(WORK[name]()), expected)
+            np.testing.assert_equal(WORK[name](), expected)
     assert dask.scheduler.n_tasks > before
 
 
