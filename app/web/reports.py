@@ -57,6 +57,10 @@ class Batch:
         return Counter(one.call for one in self.diagnoses)
 
     @property
+    def advice(self) -> list[str]:
+        return list(dict.fromkeys(note for one in self.diagnoses for note in one.notes))
+
+    @property
     def placed(self) -> int:
         return min(len(self.diagnoses), MOST_PLACED)
 

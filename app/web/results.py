@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Literal
+from urllib.parse import unquote
 
 import pyoxigraph as ox
 
 from app.knowledge.base import KnowledgeBase
 from app.web.addresses import address, gene_address
 from ontology.store.messages import Answer
-from ontology.vocabulary import BGO, CNS, PREFIXES, RESOURCES, names_in
+from ontology.vocabulary import BGO, CNS, PREFIXES, RESOURCES
 
 ACCEPT = "application/sparql-results+json, application/n-triples"
 MOST_ROWS = 1_000
@@ -96,7 +97,7 @@ def _link(iri: str) -> str | None:
         return address("query", query=f"DESCRIBE <{iri}>")
     if not iri.startswith(RESOURCES):
         return iri if iri.startswith(("http://", "https://")) else None
-    match iri.removeprefix(RESOURCES).partition("/")[0], *names_in(iri):
+    match [unquote(name) for name in iri.removeprefix(RESOURCES).split("/")]:
         case kind, id_ if kind in _PAGES:
             return address(_PAGES[kind], id_)
         case "class", task, label:

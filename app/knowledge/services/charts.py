@@ -158,7 +158,7 @@ class Charts:
         rows = stratified_subsample(y, _HEAT_MAP_SAMPLES)
         rows = rows[np.argsort(y[rows], kind="stable")]
         ranks = subsample.ranks()
-        levels = np.ma.masked_invalid(ranks.levels[ranks.positions[np.ix_(rows, columns)]].astype(float))
+        levels = np.ma.masked_invalid(ranks.levels[ranks.positions[:, columns][rows]].astype(float))
         scores = (levels.anom(axis=0) / levels.std(axis=0)).filled(np.nan)
         ids, sample_names, labels = (
             [part[row] for row in rows] for part in (shown.ids, shown.names, shown.labels)

@@ -22,7 +22,8 @@ def router(kb: KnowledgeBase) -> APIRouter:
     def list_samples(request: Request, offset: Annotated[int, Query(ge=0)] = 0) -> Response:
         # A form also sends the fields that were left empty.
         given = {name: value.strip() for name, value in request.query_params.items() if value.strip()}
-        wanted = SampleFilter.model_validate(given | {"attribute": request.query_params.getlist("attribute")})
+        pairs = list(filter(None, request.query_params.getlist("attribute")))
+        wanted = SampleFilter.model_validate(given | {"attribute": pairs})
         try:
             found, error = kb.samples.find(wanted), None
         except (BadInput, NotFound) as refusal:

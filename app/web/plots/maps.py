@@ -58,7 +58,7 @@ def sample_on_map(task: views.Task, newcomers: "Newcomers", row: int, diagnosis:
         "text": [text(diagnosis.sample)],
         "marker": {"symbol": "star", "size": 20, "color": INK, "line": {"color": "white", "width": 1}},
     }
-    return {"map": task.id, "data": [rings, star]}
+    return _on_map(task, newcomers, rings, star)
 
 
 def batch_on_map(task: views.Task, newcomers: "Newcomers", drawn: Mapping[int, views.Diagnosis]) -> Figure:
@@ -81,7 +81,12 @@ def batch_on_map(task: views.Task, newcomers: "Newcomers", drawn: Mapping[int, v
         "mode": "markers",
         "marker": {"symbol": "star", "color": INK},
     }
-    return {"map": task.id, "data": [stars | {"showlegend": False}, key]}
+    return _on_map(task, newcomers, stars | {"showlegend": False}, key)
+
+
+def _on_map(task: views.Task, newcomers: "Newcomers", *traces: Trace) -> Figure:
+    """Names the map, which a report holds only once."""
+    return {"map": task.id, "data": traces, "note": subsample_note(newcomers.map.samples)}
 
 
 def _points(coordinates: "Matrix", name: str) -> Trace:

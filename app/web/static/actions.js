@@ -87,8 +87,14 @@ const actions = (() => {
     if (!form.dataset.confirm || confirm(form.dataset.confirm)) busy(form, (status) => submit(form, status));
   });
 
+  // Reloading would lose a form that is being filled in or sent.
+  let inUse = false;
+  for (const type of ["input", "change", "submit"]) document.addEventListener(type, () => { inUse = true; });
   for (const notice of document.querySelectorAll("[data-job]")) {
-    busy(notice, (status) => follow(status, notice.dataset.job).then(() => leave()));
+    busy(notice, async (status) => {
+      await follow(status, notice.dataset.job);
+      if (inUse) notice.append("Done. Reload the page to see it."); else leave();
+    });
   }
 
   for (const zone of document.querySelectorAll(".drop")) {

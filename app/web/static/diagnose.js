@@ -37,8 +37,8 @@
     // An earlier report must never stand under another file's name, or under an error.
     result.replaceChildren();
     chosen.replaceChildren();
-    shown = question();
-    await show(result, await post(status, "/diagnose", shown));
+    const asked = shown = question(), answer = await post(status, "/diagnose", asked);
+    if (asked === shown) await show(result, answer);
   }
 
   async function tryExample(status) {
@@ -50,7 +50,10 @@
   }
 
   const steps = {
-    row: async (status, row) => show(chosen, await post(status, "/diagnose", shown, { row })),
+    async row(status, row) {
+      const asked = shown, answer = await post(status, "/diagnose", asked, { row });
+      if (asked === shown) await show(chosen, answer);
+    },
     save: async (status, row) => download(await post(status, "/diagnose/report", shown, row ? { row } : {})),
     everyField: async (status) => download(await post(status, "/api/diagnose", shown, { format: "tsv" })),
     async store(status) {
@@ -71,7 +74,7 @@
 
   form.onsubmit = (event) => {
     event.preventDefault();
-    if (!form.querySelector("button").disabled) actions.busy(form, diagnose);
+    actions.busy(form, diagnose);
   };
   chooser.onchange = () => {
     pasted.value = "";

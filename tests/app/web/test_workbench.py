@@ -312,6 +312,7 @@ def test_adding_using_and_deleting_a_cohort_whose_names_stay_text(page, site, tm
         ("/search?q=%3Cb%3E", 200, "No gene or sample matches"),
         ("/query?example=marker-graph", 200, "triples"),
         ("/query?query=ASK%7B%7D", 200, "<td>true</td>"),
+        ("/query?query=" + quote("SELECT * { BIND (sample:%FF AS ?x) }"), 200, "sample:%FF"),
         ("/genes/nothing", 404, "Give a symbol"),
         ("/tasks/outcome?view=nothing", 422, "survival"),
         ("/nothing", 404, "no page at this address"),
