@@ -36,8 +36,8 @@ class BareOvaWwknn(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError("Classifying needs two classes or more, but the labels hold one class")
         by_class = np.argsort(codes, kind="stable")
-        values, codes = values[by_class], codes[by_class]
-        self.neighbourhoods_ = Neighbourhoods(values, codes, GeneSpace(values, codes, damping=1), self.k)
+        space = GeneSpace(values[by_class], codes[by_class], damping=1)
+        self.neighbourhoods_ = Neighbourhoods(space, np.bincount(codes), self.k)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Matrix:

@@ -34,8 +34,10 @@ class Settings:
 
     def on(self, cohort: RankedCohort) -> Self:
         """With the neighbours and the curve that suit the cohort, where they were left open."""
-        k = self.k or max(int(cohort.sizes.max()) // 2, FEWEST_NEIGHBOURS)
-        return replace(self, k=k, curve=self.curve or cohort.natural_curve)
+        return replace(self, k=self.k_for(cohort), curve=self.curve or cohort.natural_curve)
+
+    def k_for(self, cohort: RankedCohort) -> int:
+        return self.k or max(int(cohort.sizes.max()) // 2, FEWEST_NEIGHBOURS)
 
 
 class Model:
@@ -51,9 +53,8 @@ class Model:
         selector: "GeneSelector | None" = None,
         among: Mask | None = None,
     ) -> None:
-        settings = settings.on(cohort)
-        assert settings.k and settings.curve
-        self.cohort, self.curve, self.classes = cohort, settings.curve, np.flatnonzero(cohort.sizes)
+        k, self.curve = settings.k_for(cohort), settings.curve or cohort.natural_curve
+        self.cohort, self.classes = cohort, cohort.sizes.nonzero()[0]
         codes = np.searchsorted(self.classes, cohort.codes[cohort.rows])
         offered = np.arange(cohort.positions.shape[1]) if among is None else np.flatnonzero(among)
         if selector is None or len(self.classes) < 2:
@@ -65,7 +66,7 @@ class Model:
         space = GeneSpace(
             levels, codes, damping=_DAMPING, level_free=not cohort.centred, ridge=settings.ridge
         )
-        self._neighbourhoods = Neighbourhoods(levels, codes, space, settings.k)
+        self._neighbourhoods = Neighbourhoods(space, cohort.sizes[self.classes], k)
 
     def votes(self, positions: Positions) -> Iterator[tuple[slice, Votes]]:
         """The samples' votes, in batches."""

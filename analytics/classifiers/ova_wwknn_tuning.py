@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _FOLDS = 5
 # A change must lower the Brier score by this much, and beyond doubt.
 _LEAST_GAIN = 0.005
-# Bounds on the genes of all classes together, for time and memory.
+# The genes of all classes together: the usual number, and bounds for time and memory.
+_USUAL_GENES = 500
 _MOST_GENES, _MOST_VALUES, _FEWEST_OF_A_CLASS = 1500, 8_000_000, 10
 
 
@@ -33,7 +34,7 @@ def tune(
     if selector is not None or (n_genes and k):
         return Settings(n_genes or (selector.n_genes if selector else 0), k), Calibration()
     most = max(min(_MOST_GENES, _MOST_VALUES // len(cohort.rows)) // cohort.n_classes, _FEWEST_OF_A_CLASS)
-    best = Settings(n_genes or min(Settings.n_genes, most), k)
+    best = Settings(n_genes or min(max(Settings.n_genes, _USUAL_GENES // cohort.n_classes), most), k)
     sample = cohort.subsample(LEAVE_ONE_OUT_LIMIT)
     if len(tests := sample.folds(_FOLDS)) < 2:
         return best, Calibration()
@@ -74,6 +75,6 @@ def _alternatives(
         yield "curve", "bell"
     yield from (("ridge", ridge) for ridge in (2.0, 40.0))
     if tunes_genes:
-        yield from (("n_genes", min(n_genes, most_genes)) for n_genes in (300, 25))
-    if not start.k and start.on(cohort).k != FEWEST_NEIGHBOURS:
+        yield from (("n_genes", n) for n in (min(3 * start.n_genes, most_genes), start.n_genes // 4))
+    if not start.k and start.k_for(cohort) != FEWEST_NEIGHBOURS:
         yield "k", FEWEST_NEIGHBOURS

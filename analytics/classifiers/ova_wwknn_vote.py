@@ -21,7 +21,7 @@ from analytics.types import Indices, Matrix
 
 FEWEST_NEIGHBOURS = 5
 # In local standard deviations. A handful of neighbours measures a difference far better than a spread.
-_CONSTANT = 12.0
+_CONSTANT = 3.0
 
 
 @dataclass(frozen=True)
@@ -37,55 +37,50 @@ class Votes:
 
 
 class Neighbourhoods:
-    """The known samples, sorted by `codes`. Every class from 0 to the highest code must have a sample.
+    """The known samples of a space, sorted by class; `sizes` counts each class's.
 
     The largest class gives `k` neighbours. A smaller class gives the same share of its samples, lest it
     lose for being small, but five at least.
     """
 
-    def __init__(self, X: Matrix, codes: Indices, space: GeneSpace, k: int) -> None:
-        self._space, self._sizes = space, np.bincount(codes)
-        sizes = self._sizes.tolist()
-        *self._starts, _ = ends = [0, *accumulate(sizes)]
-        self._classes = [slice(start, end) for start, end in pairwise(ends)]
-        self._ks = [min(n, max(round(k * n / max(sizes)), min(k, FEWEST_NEIGHBOURS))) for n in sizes]
-        scaled = self._space.scaled(X)
-        decorrelated = self._space.decorrelated(scaled)
-        self._scaled, self._decorrelated = (scaled, scaled * scaled), (decorrelated, decorrelated**2)
-        members = np.eye(len(sizes))[:, codes] / self._sizes[:, None]
-        self._variances = (members @ self._decorrelated[1] - (members @ decorrelated) ** 2).mean(axis=0)
+    def __init__(self, space: GeneSpace, sizes: Indices, k: int) -> None:
+        self._space, self._sizes = space, sizes
+        self._scaled = space.known_scaled, np.square(space.known_scaled)
+        self._decorrelated = space.known_decorrelated, np.square(space.known_decorrelated)
+        counts = sizes.tolist()
+        self._classes = [slice(start, end) for start, end in pairwise([0, *accumulate(counts)])]
+        self._ks = [min(n, max(round(k * n / max(counts)), min(k, FEWEST_NEIGHBOURS))) for n in counts]
 
     def vote(self, Q: Matrix) -> Votes:
         """A gene that a sample did not measure (NaN) gets no weight."""
-        measured, points = ~np.isnan(Q), self._space.scaled(Q)
-        shares = self._nearest(_distances(points, measured.astype(float), *self._scaled))
-        means, squares = (self._class_means(shares, known) for known in self._scaled)
+        measured, points = 1.0 - np.isnan(Q), self._space.scaled(Q)
+        means, variances = self._local_moments(_distances(points, measured, *self._scaled))
 
-        variances = np.maximum(squares - means * means, 0)
         contrasts, noise = against_rest(means, variances)
-        noise += _CONSTANT * np.sqrt(variances.mean(axis=(1, 2), keepdims=True)) + 1e-6
+        noise += _CONSTANT * np.sqrt(variances.sum(axis=(1, 2), keepdims=True) / variances[0].size) + 1e-6
         class_weights = (np.abs(contrasts) / noise + 1e-12) * measured[:, None]
         weights = class_weights.sum(axis=1)
-        weights /= weights.sum(axis=1, keepdims=True) + 1e-300
 
+        # Distances are in units of the variance within classes, so that any task's scores are alike.
+        weights /= (weights @ (self._space.variances + 1e-3))[:, None] + 1e-300
         distances = _distances(self._space.decorrelated(points), weights, *self._decorrelated)
-        distances /= (weights @ self._variances)[:, None] + 1e-3
-        scores = -np.add.reduceat(self._nearest(distances) * distances, self._starts, axis=1)
+
         # The genes were picked on the known samples, so a new member lies further out, most in a small class.
-        scores += measured.mean(axis=1, keepdims=True) / self._sizes
+        scores = measured.sum(axis=1, keepdims=True) / (Q.shape[1] * self._sizes)
+        for code, (members, k) in enumerate(zip(self._classes, self._ks, strict=True)):
+            scores[:, code] -= np.partition(distances[:, members], k - 1)[:, :k].sum(axis=1) / k
         return Votes(points, means, contrasts, class_weights, distances, scores)
 
-    def _nearest(self, distances: Matrix) -> Matrix:
-        """Samples x known samples: each class's neighbours share a weight of 1. Ties are all taken."""
-        furthest = np.empty((len(distances), len(self._ks)))
+    def _local_moments(self, distances: Matrix) -> tuple[Matrix, Matrix]:
+        """Of each class's nearest samples. Those that tie for the last place are all taken."""
+        known, known_squares = self._scaled
+        means, squares = np.empty((2, len(distances), len(self._ks), known.shape[1]))
         for code, (members, k) in enumerate(zip(self._classes, self._ks, strict=True)):
-            furthest[:, code] = np.partition(distances[:, members], k - 1, axis=1)[:, k - 1]
-        near = distances <= np.repeat(furthest + 1e-9, self._sizes, axis=1)
-        counts = np.add.reduceat(near, self._starts, axis=1, dtype=float)
-        return near / np.repeat(counts, self._sizes, axis=1)
-
-    def _class_means(self, shares: Matrix, known: Matrix) -> Matrix:
-        return np.stack([shares[:, members] @ known[members] for members in self._classes], axis=1)
+            of_class = distances[:, members]
+            near = of_class <= np.partition(of_class, k - 1)[:, k - 1 : k] + 1e-9
+            shares = near / near.sum(axis=1, keepdims=True)
+            means[:, code], squares[:, code] = shares @ known[members], shares @ known_squares[members]
+        return means, np.maximum(squares - means * means, 0)
 
 
 def _distances(points: Matrix, weights: Matrix, known: Matrix, known_squares: Matrix) -> Matrix:

@@ -48,6 +48,5 @@ def stratified_subsample(y: Labels, size: int, *, seed: int = 0) -> Indices:
 
 
 def _folds_of(fold_of_row: Indices) -> list[Fold]:
-    return [
-        (np.flatnonzero(fold_of_row != f), np.flatnonzero(fold_of_row == f)) for f in np.unique(fold_of_row)
-    ]
+    tested = (fold_of_row == fold for fold in np.unique(fold_of_row))
+    return [((~test).nonzero()[0], test.nonzero()[0]) for test in tested]

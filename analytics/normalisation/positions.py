@@ -27,7 +27,7 @@ def rank_positions(X: Matrix) -> Positions:
         order, ascending = _sorted(values)
         if not (measured := len(order)):
             continue
-        edges = np.flatnonzero(np.concatenate(([True], ascending[1:] != ascending[:-1], [True])))
+        edges = np.concatenate(([True], ascending[1:] != ascending[:-1], [True])).nonzero()[0]
         middles = ((edges[:-1] + edges[1:]) * (TOP / 2 / measured) + 1).astype(np.uint16)
         places[order] = middles if len(middles) == measured else np.repeat(middles, edges[1:] - edges[:-1])
     return positions
@@ -36,10 +36,20 @@ def rank_positions(X: Matrix) -> Positions:
 def _sorted(values: Vector) -> tuple[Indices, Vector]:
     """The columns and values that were measured, lowest first."""
     if (gaps := np.isnan(values)).any():
-        measured = np.flatnonzero(~gaps)
-        order = measured[np.argsort(values[measured])]
-    else:
-        order = np.argsort(values)
+        measured = (~gaps).nonzero()[0]
+        order, ascending = _sorted(values[measured])
+        return measured[order], ascending
+    # Sorting is three times as fast as argsort, so each value carries its column in its last bits.
+    column_bits = (1 << len(values).bit_length()) - 1
+    keys = values.astype(np.float64).view(np.int64)
+    keys ^= (keys >> 63) & (2**63 - 1)  # As integers, negative numbers would run backwards.
+    keys &= ~column_bits
+    keys |= np.arange(len(values))
+    keys.sort()
+    ascending = values.take(order := keys & column_bits)
+    if (ascending[1:] >= ascending[:-1]).all():
+        return order, ascending
+    order = np.argsort(values)  # Some values differ in those last bits alone.
     return order, values[order]
 
 

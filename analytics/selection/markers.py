@@ -5,6 +5,8 @@
 The rest is the other classes in equal shares, so that one large class does not stand for them all.
 """
 
+from functools import cache
+
 import numpy as np
 
 from analytics.selection.moments import Moments
@@ -17,8 +19,7 @@ _CONSTANT = 1.0
 
 def against_rest(means: Matrix, variances: Matrix) -> tuple[Matrix, Matrix]:
     """m_class - m_rest and s_class + s_rest. The last two axes are classes and genes."""
-    n_classes = means.shape[-2]
-    others = 1 / max(n_classes - 1, 1) * (1 - np.eye(n_classes))
+    others = _other_classes(means.shape[-2])
     rest = others @ means
     rest_variances = others @ (variances + means * means) - rest * rest
     return means - rest, np.sqrt(variances) + np.sqrt(np.maximum(rest_variances, 0))
@@ -35,7 +36,9 @@ def marker_scores(moments: Moments) -> Matrix:
 def markers(scores: Matrix, n_genes: int) -> Indices:
     """The columns among any class's `n_genes` best, with those that tie for the last place."""
     last_kept = _nth_highest(scores, n_genes)
-    return np.flatnonzero(((scores > last_kept) | (scores == last_kept) & (last_kept > 0)).any(axis=0))
+    # Genes that never vary all score 0, and may be most of the genes.
+    kept = (scores >= np.where(last_kept == 0, 1e-300, last_kept)).any(axis=0).nonzero()[0]
+    return kept if kept.size else np.arange(min(n_genes, scores.shape[1]))
 
 
 def possible_markers(moments: Moments, furthest: Matrix, n_genes: int) -> Indices:
@@ -56,6 +59,11 @@ def possible_markers(moments: Moments, furthest: Matrix, n_genes: int) -> Indice
     highest = np.maximum((signal + signal_slack) / least, (signal + signal_slack) / most)
     lowest = np.minimum((signal - signal_slack) / least, (signal - signal_slack) / most)
     return np.flatnonzero((highest >= _nth_highest(lowest, n_genes)).any(axis=0))
+
+
+@cache
+def _other_classes(n_classes: int) -> Matrix:
+    return (1 - np.eye(n_classes)) / max(n_classes - 1, 1)
 
 
 def _nth_highest(scores: Matrix, n: int) -> Matrix:
