@@ -11,7 +11,7 @@ const widgets = (() => {
     layout: {
       font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: INK },
       margin: { l: 48, r: 12, t: 10, b: 10 },
-      xaxis: AXIS,
+      xaxis: { ...AXIS, autotickangles: [0, -45, -90] },
       yaxis: AXIS,
       hovermode: "closest",
       legend: {
