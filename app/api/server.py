@@ -1,5 +1,6 @@
 """Runs the service until it is stopped."""
 
+import gc
 import socket
 import threading
 from collections.abc import Callable
@@ -9,9 +10,9 @@ import uvicorn
 
 from app.api.access import TOKEN_FILE, Access
 from app.api.application import create_app
+from app.data.bundled import EXAMPLE
 from app.errors import BadInput, UserError
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.published import TASK_IDS
 from app.settings import Settings
 
 _GRACE_SECONDS = 5
@@ -52,8 +53,9 @@ def _listener(settings: Settings) -> socket.socket:
 
 def _warm_up(kb: KnowledgeBase) -> None:
     """Load what the first requests would otherwise wait for."""
-    kb.context.graph.catch_up()
     kb.ontology.queries.start()
     with suppress(UserError):
-        for task_id in TASK_IDS.intersection(kb.context.tasks()):
-            kb.context.reference(task_id)
+        example = kb.diagnoses.read(EXAMPLE)
+        gc.freeze()  # the libraries and the catalogue are here to stay, and need no more scanning
+        kb.diagnoses.diagnose(example)
+        kb.context.graph.catch_up()

@@ -76,24 +76,13 @@ class Jobs:
             time.sleep(POLL_SECONDS)
         return job
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A private folder for uploads. If this process is killed, the next one removes it."""
-        folder = self._folder / secrets.token_hex(8)
-        with ExitStack() as undo:
-            undo.callback(self._lock_path(folder.name).unlink, missing_ok=True)
-            undo.enter_context(self._lock(folder.name))
-            undo.callback(shutil.rmtree, folder, ignore_errors=True)
-            folder.mkdir()
-            yield folder
-
     def close(self) -> None:
         self._process.close()
         self._runner.shutdown()
 
     def _queue(self, work: Work | Callable[[Path], Work]) -> Job:
         with ExitStack() as claim:
-            uploads = claim.enter_context(self.scratch())
+            uploads = claim.enter_context(self._scratch())
             job_id = uploads.name
             ready = work(uploads) if callable(work) else work
             with self._record.writing() as db:
@@ -102,6 +91,17 @@ class Jobs:
             claim.callback(self._claimed.pop, job_id)
             self._runner.submit(self._run, job_id, ready, claim.pop_all())
         return self.get(job_id)
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        """A private folder for uploads. If this process is killed, the next one removes it."""
+        folder = self._folder / secrets.token_hex(8)
+        with ExitStack() as undo:
+            undo.callback(self._lock_path(folder.name).unlink, missing_ok=True)
+            undo.enter_context(self._lock(folder.name))
+            undo.callback(shutil.rmtree, folder, ignore_errors=True)
+            folder.mkdir()
+            yield folder
 
     def _run(self, job_id: str, work: Work, claim: ExitStack) -> None:
         """The process records its own success or failure. If it cannot, the next sweep does."""

@@ -1,5 +1,6 @@
 """What the services share: the record, the graph that follows it, and answers kept until it changes."""
 
+import gc
 import threading
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -88,6 +89,9 @@ class Context:
                     item for item in self._references.items() if item[0] in self.tasks().keys() - {task_id}
                 ]
                 self._references = dict(others[1 - _LOADED_REFERENCES :])
+                if loaded:
+                    del loaded
+                    gc.collect()  # the old matrix sits in a cycle, and should go before the new one comes
                 with self.record.reading() as db:
                     loaded = self._references[task_id] = (state, Reference.load(db, task_id))
             return loaded[1]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from itertools import zip_longest
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +40,7 @@ _EXTENSIONS = re.compile(
 
 
 def read_expression(
-    path: Path | str,
+    file: Path | str | IO[bytes],
     *,
     name: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
@@ -53,7 +54,8 @@ def read_expression(
     `name` is the user's name for the file, for messages and for a sample that has no other. `known_samples`
     and `is_gene` tell samples from genes; `attribute_columns` are never read as genes.
     """
-    name = name or Path(path).name
+    file = Path(file) if isinstance(file, str) else file
+    name = name or (file.name if isinstance(file, Path) else "sample")
     request = Request(
         stem=_EXTENSIONS.sub("", tidy(re.split(r"[/\\]", name)[-1])) or "sample",
         limits=limits,
@@ -63,7 +65,7 @@ def read_expression(
         is_gene=is_gene,
     )
     # A value too large for the dtype becomes infinite, and is then refused by name.
-    with named(name), open_source(Path(path), limits) as source, np.errstate(over="ignore", invalid="ignore"):
+    with named(name), open_source(file, limits) as source, np.errstate(over="ignore", invalid="ignore"):
         return _read(source, request)
 
 

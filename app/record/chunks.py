@@ -25,6 +25,20 @@ def present(db: Connection) -> list[tuple[str, str]]:
     return db.execute("SELECT owner, triples FROM chunks WHERE triples NOT NULL ORDER BY owner").fetchall()
 
 
+def changed_at(db: Connection, owner: str) -> int | None:
+    row = db.execute("SELECT counter FROM chunks WHERE owner = ?", (owner,)).fetchone()
+    return row[0] if row else None
+
+
+def with_needs(db: Connection, owner: str) -> list[tuple[str, str]]:
+    """A chunk, and those that it needs directly."""
+    query = (
+        "SELECT owner, triples FROM chunks WHERE triples NOT NULL "
+        "AND (owner = ?1 OR owner IN (SELECT needed FROM chunk_needs WHERE owner = ?1))"
+    )
+    return db.execute(query, (owner,)).fetchall()
+
+
 def has(db: Connection, owner: str) -> bool:
     return bool(db.execute("SELECT 1 FROM chunks WHERE owner = ? AND triples NOT NULL", (owner,)).fetchone())
 

@@ -139,7 +139,8 @@ def test_no_child_is_labelled_by_a_coin_toss(bundled_server):
             {},
             [],
         )
-        assert "chance" in item["reason"]
+        assert item["refusal"] == "chance"
+        assert "better than guessing" in item["reason"]
 
 
 def test_a_duplicate_is_pointed_out_and_left_out(bundled_server):

@@ -14,7 +14,7 @@ from app.errors import Conflict, NotFound
 from app.genes.catalogue import load_catalogue
 from app.knowledge import published, rendering, views
 from app.knowledge.context import Context
-from app.knowledge.files import Upload, on_disk
+from app.knowledge.files import Upload
 from app.knowledge.names import checked_name, chosen, listed
 from app.knowledge.presenting import Presenter
 from app.knowledge.published import MEDULLOBLASTOMA, MEDULLOBLASTOMA_TASKS, POSTED, SUBGROUP, TUMOUR_TYPE
@@ -51,11 +51,10 @@ class Diagnoses:
 
         settings = self._context.settings
         limits = Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_diagnosis_cells)
-        with self._context.jobs.scratch() as folder:
-            file = on_disk(source, folder / "expression")
-            return read_expression(
-                file.path, name=file.name, limits=limits, dtype=np.float64, is_gene=load_catalogue().is_gene
-            )
+        file = source if isinstance(source, Path) else source.content
+        return read_expression(
+            file, name=source.name, limits=limits, dtype=np.float64, is_gene=load_catalogue().is_gene
+        )
 
     def diagnose(
         self,

@@ -1,5 +1,6 @@
 """What is known about a task's classes: their genes, the genes' functions, survival and treatment."""
 
+from functools import lru_cache
 from typing import Literal
 
 from app.errors import BadInput, NotFound
@@ -7,8 +8,9 @@ from app.genes.catalogue import load_catalogue
 from app.knowledge import views
 from app.knowledge.context import Context
 from app.knowledge.names import chosen
-from app.record import tasks
+from app.record import chunks, tasks
 from ontology import facts, queries
+from ontology.store.graph import Graph
 
 Grouping = Literal["gene", "attribute", "prediction"]
 
@@ -16,17 +18,12 @@ Grouping = Literal["gene", "attribute", "prediction"]
 class Discovery:
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._discriminant = lru_cache(64)(self._query_discriminant)
 
     def discriminant_genes(self, task_id: str, label: str | None = None) -> list[views.DiscriminantGene]:
         """Asked of the graph, so that REST and SPARQL cannot disagree."""
         context, classes = self._context, self._classes(task_id, label)
-        genes = context.remembered(
-            ("discriminant", task_id),
-            lambda: [
-                views.DiscriminantGene.of(task_id, one)
-                for one in queries.discriminant_genes(context.graph, task_id)
-            ],
-        )
+        genes = self._discriminant(task_id, context.read(chunks.changed_at, f"task:{task_id}"))
         return [gene for gene in genes if gene.label in classes]
 
     def enrichment(self, task_id: str, label: str | None = None) -> list[views.Enrichment]:
@@ -73,6 +70,12 @@ class Discovery:
             raise NotFound(f"The cohort of {task_id!r} does not measure {name!r}.")
         discriminant = [one.feature for one in self._findings(task_id).discriminant_genes]
         return [survival_by(evidence, by, column, discriminant) for column in columns]
+
+    def _query_discriminant(self, task_id: str, changed_at: int | None) -> list[views.DiscriminantGene]:
+        """Of the task's own triples, so that neither the samples' loading nor their changes delay it."""
+        with self._context.record.reading() as db:
+            graph = Graph.of(chunks.with_needs(db, f"task:{task_id}"))
+        return [views.DiscriminantGene.of(task_id, one) for one in queries.discriminant_genes(graph, task_id)]
 
     def _findings(self, task_id: str) -> facts.Findings:
         return self._context.read(tasks.findings, self._context.task(task_id).question.id)

@@ -43,9 +43,7 @@ class Ontology:
         return triples
 
     def export(self, format: Format = "rdfxml", content: Content = "all") -> bytes:
-        return self._context.remembered(
-            ("export", format, content), lambda: export(self._chunks(), format=format, content=content)
-        )
+        return export(self._chunks(), format=format, content=content)
 
     def validate(self) -> "Report":
         from ontology.exchange.validation import validate

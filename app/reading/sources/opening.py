@@ -1,9 +1,9 @@
 """Tell the container from a file's first bytes, never from its name."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import IO, TYPE_CHECKING, TypeAlias
 
 from app.errors import BadInput, TooLarge
 from app.reading.limits import Limits
@@ -38,14 +38,15 @@ def named(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def open_source(path: Path, limits: Limits) -> Iterator[Source]:
+def open_source(given: Path | IO[bytes], limits: Limits) -> Iterator[Source]:
     try:
-        file = path.open("rb")
+        opened = given.open("rb") if isinstance(given, Path) else nullcontext(given)
     except OSError as error:
         raise BadInput(f"it cannot be opened ({error.strerror}); check the path") from None
-    with file:
+    with opened as file:
         if not file.seekable():
             raise BadInput("it is a pipe; save its content to a file first")
+        file.seek(0)
         start = file.read(16)
         for magic, kind in _UNREAD.items():
             if start.upper().startswith(magic):
