@@ -111,6 +111,7 @@ def _parameters(
 ) -> Parameters:
     scores = np.array([one.scores for one in findings])
     likenesses, right = np.array([one.likeness for one in findings]), scores.argmax(axis=1) == codes
+    hits, sizes = (np.bincount(some, minlength=scores.shape[1]) for some in (codes[right], codes))
     overall = np.median(likenesses)
     # A class is held to its own standard, though not to a much lower one than the others.
     of_classes = [
@@ -120,6 +121,7 @@ def _parameters(
         settings=settings,
         beats_chance=True,
         calibration=Calibration.fit(scores, codes),
+        sensitivity=tuple((hits / np.maximum(sizes, 1)).round(4).tolist()),
         likeness=tuple(np.maximum(of_classes, _LOWEST_STANDARD * overall).round(4).tolist()),
         agreement=round(float(np.median([one.agreement for one in findings])), 4),
     )

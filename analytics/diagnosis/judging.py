@@ -7,14 +7,16 @@ from analytics.diagnosis.results import Coverage, Diagnosis, Parameters, Refusal
 
 # Of the model's genes, a sample must measure this share, and this many (or four in five of a small panel).
 LEAST_COVERAGE, FEWEST_GENES = 0.25, 25
-# Shares of a typical reference sample's figures. Another platform blurs a likeness, so the full share is
-# asked only of a sample that agrees with the reference as its own arrays do.
-LEAST_AGREEMENT = 0.3
-LEAST_LIKENESS, LEAST_LIKENESS_AT_HOME = 0.45, 0.8
-# Below this, the reference's genes have no typical levels with which a sample could agree.
-_USABLE_AGREEMENT = 0.3
+# A share of the typical agreement, squared: where the reference's own is low, another platform's is lower
+# still. Below the usable one, the genes have no typical levels with which a sample could agree.
+LEAST_AGREEMENT, _USABLE_AGREEMENT = 0.35, 0.3
+# Shares of the class's typical likeness. Another platform blurs a likeness, so the higher share is asked
+# only as far as a sample agrees with the reference as a whole. Centring removes a platform's bias.
+LEAST_LIKENESS, LEAST_LIKENESS_AT_HOME, _AT_HOME_WHEN_CENTRED = 0.45, 0.8, 0.6
 # The best class must be more probable than not, and this many times as probable as the next.
 LEAST_ODDS = 3
+# A class whose own samples are mostly missed has no pattern of its own, and collects those that fit nowhere.
+LEAST_SENSITIVITY = 0.5
 
 NOT_BETTER_THAN_CHANCE = (
     "On its own reference, this task is not clearly better than guessing, so it labels no sample. "
@@ -41,6 +43,7 @@ def judge(
         _prior_objection(coverage, parameters)
         or _strangeness(findings, classes, parameters)
         or _doubt(probabilities)
+        or _weak_class(best, parameters.sensitivity[classes.index(best)])
         or (None, None)
     )
     return Diagnosis(
@@ -79,13 +82,19 @@ def _prior_objection(coverage: Coverage, parameters: Parameters) -> tuple[Refusa
 def _strangeness(
     findings: Findings, classes: Sequence[str], parameters: Parameters
 ) -> tuple[Refusal, str] | None:
-    if (
+    if parameters.is_centred:
+        at_home = _AT_HOME_WHEN_CENTRED
+    elif (
         parameters.agreement > _USABLE_AGREEMENT
-        and findings.agreement < LEAST_AGREEMENT * parameters.agreement
+        and findings.agreement < LEAST_AGREEMENT * parameters.agreement**2
     ):
         return "scale", OTHER_SCALE
-    best, at_home = int(findings.scores.argmax()), max(findings.agreement, 0) ** 4
-    share = LEAST_LIKENESS + (LEAST_LIKENESS_AT_HOME - LEAST_LIKENESS) * at_home
+    else:
+        at_home = max(findings.agreement, 0) ** 4
+    best, share = (
+        int(findings.scores.argmax()),
+        LEAST_LIKENESS + (LEAST_LIKENESS_AT_HOME - LEAST_LIKENESS) * at_home,
+    )
     if findings.likeness < share * parameters.likeness[best]:
         return "unfamiliar", (
             f"This sample resembles none of the classes that the reference knows ({', '.join(classes)}). "
@@ -101,5 +110,14 @@ def _doubt(probabilities: dict[str, float]) -> tuple[Refusal, str] | None:
         return "uncertain", (
             f"No class is probable enough: {best} has {first:.0%} and {runner_up} {second:.0%}. "
             f"A call needs over 50%, and {LEAST_ODDS} times the probability of the next class."
+        )
+    return None
+
+
+def _weak_class(best: str, sensitivity: float) -> tuple[Refusal, str] | None:
+    if sensitivity < LEAST_SENSITIVITY:
+        return "uncertain", (
+            f"The most probable class is {best}, but this task recognises only {sensitivity:.0%} of its "
+            "reference's own samples of that class, so it does not call it."
         )
     return None

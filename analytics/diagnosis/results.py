@@ -8,6 +8,8 @@ from analytics.evaluation.metrics import Interval, Metrics
 
 Refusal = Literal["chance", "coverage", "scale", "unfamiliar", "uncertain"]
 
+_CENTRED_AGREEMENT = 0.15
+
 
 @dataclass(frozen=True)
 class GeneEvidence:
@@ -71,14 +73,21 @@ class Evaluation(Metrics):
 class Parameters:
     """All that a task learned besides its matrix and labels.
 
-    `likeness`, for each class, and `agreement` are those of a typical reference sample, out of fold.
+    The last three were measured out of fold: each class's sensitivity and typical likeness, and the
+    typical agreement (see `Findings`).
     """
 
     settings: dict[str, str | int | float]
     beats_chance: bool
     calibration: Calibration
+    sensitivity: tuple[float, ...]
     likeness: tuple[float, ...]
     agreement: float
+
+    @property
+    def is_centred(self) -> bool:
+        """Whether the reference's samples hardly agree with their mean, as after centring each gene."""
+        return self.agreement < _CENTRED_AGREEMENT
 
 
 @dataclass(frozen=True)

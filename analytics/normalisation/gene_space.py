@@ -64,7 +64,9 @@ class GeneSpace:
         scaled[gaps] = 0
         if self._levels is not None:
             measured = self._levels * ~gaps[:, None]
-            fit = np.linalg.solve(measured @ self._levels.T + 1e-9 * np.eye(2), measured @ scaled[:, :, None])
+            fit = np.linalg.solve(
+                measured @ self._levels.T + 1e-14 * np.eye(2), measured @ scaled[:, :, None]
+            )
             scaled -= (fit * measured).sum(axis=1)
         return scaled
 

@@ -139,13 +139,14 @@ class RankedCohort:
         A platform that lacks many weak genes would otherwise push all its genes down. Each gene that a
         sample lacks is taken to lie where it typically does.
         """
-        if not self.has_gaps and positions.min() != GAP:
+        if not (differing := (positions.min(axis=1) == GAP) | self.has_gaps).any():
             return positions
         typical = np.argsort(self.gene_means(curve), kind="stable")
         counts = np.broadcast_to(self._measured_moments(curve).counts.sum(axis=0), typical.shape)[typical]
         among_all = (np.cumsum(counts) - counts / 2) * (TOP / counts.sum())
         placed = positions.copy()
-        for sample in placed:
+        for row in differing.nonzero()[0]:
+            sample = placed[row]
             if (measured := np.flatnonzero(sample)).size:
                 targets = among_all[sample[typical] != GAP]
                 # A position's share of the way along the measured genes, in their typical order.

@@ -13,8 +13,6 @@ from app.genes.catalogue import load_catalogue
 from app.genes.matching import Matcher
 
 _SAMPLES_FOR_KIND = 50
-# A reference whose samples agree less than this with their mean has been centred.
-_CENTRED_AGREEMENT = 0.15
 _REASONS: dict[Kind, str] = {
     "abundances": "This sample's values are abundances, but the reference's are centred or log ratios. "
     "Centre the sample as the reference was, or add a reference of abundances.",
@@ -51,4 +49,4 @@ class AnyPlatformDiagnoser:
     def _kind(self) -> Kind | None:
         some = self._X[:: len(self._X) // _SAMPLES_FOR_KIND + 1]
         kind = kinds_of_values(self._features, rank_positions(some).mean(axis=0, keepdims=True))[0]
-        return "relative" if kind is None and self._parameters.agreement < _CENTRED_AGREEMENT else kind
+        return "relative" if kind is None and self._parameters.is_centred else kind

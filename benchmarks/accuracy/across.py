@@ -1,15 +1,15 @@
 """Samples of other studies and platforms, each diagnosed alone as the service would."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from analytics.diagnosis.fitting import fit_task
 from analytics.diagnosis.results import Diagnosis
 from analytics.evaluation.metrics import balanced_accuracy
-from analytics.types import Labels
+from analytics.types import Labels, Mask
 from app.genes.any_platform import AnyPlatformDiagnoser
 from benchmarks.accuracy import peers
 from benchmarks.accuracy.table import Table, count, share
@@ -62,27 +62,37 @@ def cns_cohorts() -> dict[str, Cohort]:
 
 
 def platforms() -> Iterator[Table]:
-    cohorts = cns_cohorts()
-    nutt = public("nutt2003_glioma").all_of_class("glioma")
+    """The mean and the total are over the seven cohorts of the targets; two more stand beside them."""
+    seven = cns_cohorts()
+    cohorts = seven | {
+        "Nutt*": public("nutt2003_glioma").all_of_class("glioma"),
+        "Pomeroy B": pomeroy("B", "tumour_type"),
+    }
+
+    def row(name: str, outcomes: list[Mask], summary: Callable[[list[Mask]], str]) -> list[str]:
+        counts = list(map(count, outcomes))
+        return [name, *counts[: len(seven)], summary(outcomes[: len(seven)]), *counts[len(seven) :]]
+
     best, calls = [], []
     for name in REFERENCES:
         task = tumour_type(name)
-        answers = {"cnskb": [task.best(cohort) for cohort in [*cohorts.values(), nutt]]}
-        for peer in peers.across_platforms():
-            answers[peer] = [task.peer(peer, cohort) for cohort in [*cohorts.values(), nutt]]
-        for method, predictions in answers.items():
-            *right, of_nutt = (
-                one == c.y for one, c in zip(predictions, [*cohorts.values(), nutt], strict=True)
-            )
-            mean = np.mean([one.mean() for one in right])
-            best.append([f"{method}, {name}", *map(count, right), f"{mean:.1%}", count(of_nutt)])
+        methods = {"cnskb": task.best} | {peer: partial(task.peer, peer) for peer in peers.across_platforms()}
+        for method, predict in methods.items():
+            best.append(row(f"{method}, {name}", [predict(c) == c.y for c in cohorts.values()], _mean))
         made = [(task.calls(cohort), cohort.y) for cohort in cohorts.values()]
-        made.append((np.concatenate([one for one, _ in made]), np.concatenate([y for _, y in made])))
-        calls.append([f"Called, {name}", *(count(one) for one, _ in made[:-1]), share(made[-1][0])])
-        right = [(one == y)[one != ""] for one, y in made]
-        calls.append([f"Calls right, {name}", *map(count, right[:-1]), share(right[-1])])
-    yield Table("`best` is right (* held out from design)", ["Reference A", *cohorts, "Mean", "Nutt*"], best)
-    yield Table("Calls", ["Reference A", *cohorts, "All"], calls)
+        calls.append(row(f"Called, {name}", [one != "" for one, _ in made], _total))
+        calls.append(row(f"Calls right, {name}", [(one == y)[one != ""] for one, y in made], _total))
+    others = list(cohorts)[len(seven) :]
+    yield Table("`best` is right (* held out from design)", ["Reference A", *seven, "Mean", *others], best)
+    yield Table("Calls", ["Reference A", *seven, "Total", *others], calls)
+
+
+def _mean(outcomes: list[Mask]) -> str:
+    return f"{np.mean([one.mean() for one in outcomes]):.1%}"
+
+
+def _total(outcomes: list[Mask]) -> str:
+    return share(np.concatenate(outcomes))
 
 
 def refusals() -> Iterator[Table]:
@@ -143,9 +153,7 @@ def subtasks() -> Iterator[Table]:
     yield Table("Subgroups, from Northcott to GSE109401* and OpenPBTA", ["Method", "Right"], rows)
 
     histology, c = Task(pomeroy("B", "histology")), pomeroy("C", "histology")
-    # The names Brain_MD_58 and Brain_MD_59 stand for other arrays in C than in B.
-    new = c.without(set(histology.reference.samples) - {"Brain_MD_58", "Brain_MD_59"})
-    new = new.where(np.array([one.duplicate_of is None for one in histology.diagnose(new)]))
+    new = c.without(histology.reference.samples)
     best, known = histology.best(new), northcott().labelled()
     desmoplastic, called, shh = (
         histology.best(known) == "desmoplastic",
