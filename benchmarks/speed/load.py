@@ -1,0 +1,88 @@
+"""32 clients for a minute, with a job and a runaway query going."""
+
+import json
+import random
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+from benchmarks.speed.subjects import Subject
+from benchmarks.speed.timing import Client, as_file, memory, once
+from ontology.queries import examples
+from tests.running import Server
+
+CLIENTS, SECONDS = 32, 60
+_RUNAWAY = b"SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }", "application/sparql-query"
+
+
+@dataclass(frozen=True)
+class Load:
+    requests: int
+    errors: list[str]
+    stored: int
+    lost: int
+    median_seconds: float
+    slowest_seconds: float
+    memory: list[int]  # the peak of each quarter, with the workers and the job
+
+
+def under_load(subject: Subject) -> Load:
+    content = subject.file("NAME")
+    laps: list[float] = []
+    errors: list[str] = []
+    stored: list[str] = []
+
+    def use(number: int) -> None:
+        client, dice = Client(server), random.Random(number)
+
+        def store() -> None:
+            named = content.replace(b"NAME", dice.randbytes(8).hex().encode() + b"x", 1)
+            stored.append(client.items("/api/samples", as_file(named))[0]["id"])
+
+        actions: dict[Callable[[], object], int] = {
+            partial(client, "/api/tasks/tumour-type/discriminant-genes"): 5,
+            partial(client, "/api/genes/INSM1"): 4,
+            partial(client, "/api/samples/Brain_MD_12"): 4,
+            lambda: client.query(dice.choice(queries)): 3,
+            partial(client, "/api/diagnose", as_file(content)): 3,
+            store: 1,
+        }
+        while time.monotonic() < end:
+            try:
+                laps.append(once(dice.choices(list(actions), list(actions.values()))[0]))
+            except (RuntimeError, OSError) as error:
+                errors.append(str(error))
+
+    def run_away() -> None:
+        while time.monotonic() < end:
+            status, answer = Client(server).send("POST", "/sparql", _RUNAWAY)
+            if not json.loads(answer).get("detail") or status == 500:
+                errors.append(f"The runaway query got {status}")
+
+    def keep_a_job_going() -> None:
+        while time.monotonic() < end:
+            job = server.finished(server.http.post("/api/tasks/tumour-type/comparison"))
+            errors.extend(filter(None, [job["error"]]))
+
+    queries = [example.text for example in examples()]
+    with Server(subject.folder) as server, ThreadPoolExecutor(CLIENTS + 2) as pool:
+        Client(server)("/api/diagnose", as_file(content))
+        end = time.monotonic() + SECONDS
+        running = [pool.submit(use, number) for number in range(CLIENTS)]
+        running += [pool.submit(run_away), pool.submit(keep_a_job_going)]
+        gauged = []
+        while time.monotonic() < end:
+            gauged.append(memory(server.process.pid))
+            time.sleep(0.5)
+        for one in running:
+            one.result()
+        server.kill()
+    with Server(subject.folder) as restarted:
+        found = restarted.select("SELECT DISTINCT ?s { ?s cns:has_important_gene [] }")
+    lost = set(stored) - {row["s"].rpartition("/")[2] for row in found}
+    quarter = len(gauged) // 4
+    peaks = [max(gauged[start : start + quarter]) for start in range(0, 4 * quarter, quarter)]
+    return Load(len(laps), errors, len(stored), len(lost), statistics.median(laps), max(laps), peaks)
