@@ -30,13 +30,15 @@ def changed_at(db: Connection, owner: str) -> int | None:
     return row[0] if row else None
 
 
-def with_needs(db: Connection, owner: str) -> list[tuple[str, str]]:
-    """A chunk, and those that it needs directly."""
-    query = (
-        "SELECT owner, triples FROM chunks WHERE triples NOT NULL "
-        "AND (owner = ?1 OR owner IN (SELECT needed FROM chunk_needs WHERE owner = ?1))"
+def with_needs(db: Connection, owner: str, *, except_kind: str) -> list[tuple[str, str]]:
+    """A chunk, and all that it needs at any remove."""
+    query = """
+    WITH RECURSIVE wanted(owner) AS (
+        SELECT ?1 UNION SELECT needed FROM chunk_needs JOIN wanted USING (owner) WHERE needed NOT GLOB ?2
     )
-    return db.execute(query, (owner,)).fetchall()
+    SELECT owner, triples FROM wanted JOIN chunks USING (owner) WHERE triples NOT NULL
+    """
+    return db.execute(query, (owner, f"{except_kind}:*")).fetchall()
 
 
 def has(db: Connection, owner: str) -> bool:

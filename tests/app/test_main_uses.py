@@ -10,6 +10,8 @@ import pytest
 import rdflib
 
 from app.data.bundled import EXAMPLE, pomeroy_a
+from app.knowledge.views import DiscriminantGene
+from ontology import queries
 from tests.made_up import tsv
 from tests.running import Server
 
@@ -61,6 +63,13 @@ def test_insm1_sets_medulloblastoma_apart(bundled_server):
     assert {"glioma", "rhabdoid", "normal-cerebellum"} <= {
         gene["class"] for gene in bundled_server.items(path)
     }
+
+
+@pytest.mark.parametrize("task", ["tumour-type", "histology", "outcome"])
+def test_a_tasks_own_triples_give_the_genes_that_the_whole_graph_does(bundled_kb, task):
+    found = queries.discriminant_genes(bundled_kb.context.graph, task)
+    assert found
+    assert bundled_kb.discovery.discriminant_genes(task) == [DiscriminantGene.of(task, one) for one in found]
 
 
 def test_lists_are_paged_and_come_as_tsv(bundled_server):
@@ -164,9 +173,7 @@ def test_the_answer_is_the_same_rescaled_and_in_a_batch(bundled_server):
     probes, values = zip(*(line.split("\t") for line in EXAMPLE.read_text().splitlines()[1:]), strict=True)
     values = np.array(values, float)
     shuffled = np.random.default_rng(0).permutation(values)
-    batch = tsv(
-        [("probe", "s1", "s2", "s3"), *zip(probes, values, np.log2(values), shuffled, strict=True)]
-    )
+    batch = tsv([("probe", "s1", "s2", "s3"), *zip(probes, values, np.log2(values), shuffled, strict=True)])
     raw, logged, noise = diagnosed(bundled_server, batch)
     (alone,) = post_example(bundled_server).json()["items"]
     assert raw["probabilities"] == pytest.approx(alone["probabilities"]) == logged["probabilities"]

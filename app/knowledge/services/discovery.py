@@ -74,7 +74,7 @@ class Discovery:
     def _query_discriminant(self, task_id: str, changed_at: int | None) -> list[views.DiscriminantGene]:
         """Of the task's own triples, so that neither the samples' loading nor their changes delay it."""
         with self._context.record.reading() as db:
-            graph = Graph.of(chunks.with_needs(db, f"task:{task_id}"))
+            graph = Graph.of(chunks.with_needs(db, f"task:{task_id}", except_kind="term"))
         return [views.DiscriminantGene.of(task_id, one) for one in queries.discriminant_genes(graph, task_id)]
 
     def _findings(self, task_id: str) -> facts.Findings:
