@@ -9,20 +9,19 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analytics.classifiers.pipeline import on_selected_genes
+from analytics.classifiers.base import TINY
 from analytics.evaluation.folds import stratified_subsample
 from analytics.normalisation.gene_space import GeneSpace
 from analytics.normalisation.ranks import RankNormaliser
 from analytics.registry import DEFAULT_CLASSIFIER, make_bare_classifier, make_classifier
-from analytics.selection.base import top_columns
+from analytics.selection.markers import marker_scores, markers
 from analytics.selection.moments import Moments
-from analytics.selection.snr import signal_to_noise
 from analytics.types import Indices, Matrix
 
 # Second opinions are trained while the user waits, so a larger reference is thinned, every class alike.
 _REFERENCE_SAMPLES = 500
-_FEW_GENES, _MANY_GENES = 10, 50
-_DAMPING = 3.0
+_FEW_GENES, _MANY_GENES = 20, 50
+_DAMPING = 30.0
 _UNSURE = -1
 
 
@@ -45,7 +44,7 @@ def second_opinions(
     answers = np.full((len(classifiers), len(queries)), _UNSURE)
     for alike in platforms.values():
         measured = np.isfinite(queries[alike[0]])
-        if measured.sum() >= _FEW_GENES and classifiers:
+        if measured.sum() > 1 and classifiers:
             answers[:, alike] = _answers(known[:, measured], codes, queries[alike][:, measured], classifiers)
     return [
         {
@@ -63,7 +62,7 @@ def _answers(known: Matrix, codes: Indices, unseen: Matrix, classifiers: Sequenc
         if name == DEFAULT_CLASSIFIER:
             answers.append(make_classifier().fit(known, codes).predict(unseen))
             continue
-        model = on_selected_genes("passthrough", make_bare_classifier(name))
+        model = make_bare_classifier(name)
         one, other = (model.fit(train, codes).predict(test) for train, test in views)
         answers.append(np.where(one == other, one, _UNSURE))
     return answers
@@ -73,8 +72,16 @@ def _two_views(known: Matrix, codes: Indices, unseen: Matrix) -> list[tuple[Matr
     """A few genes as they are, and many genes rid of what a platform does to all of them."""
     normaliser = RankNormaliser()
     train, test = normaliser.fit_transform(known), normaliser.transform(unseen)
-    moments = Moments.of(train, codes)
-    ranking = top_columns(signal_to_noise(moments, moments.rest(), _DAMPING), _MANY_GENES)
-    few, many = np.unique(ranking[:, :_FEW_GENES]), np.unique(ranking)
-    space = GeneSpace(train[:, many].astype(float), codes, damping=1, level_free=True)
-    return [(train[:, few], test[:, few]), (space.transform(train[:, many]), space.transform(test[:, many]))]
+    scores = marker_scores(Moments.of(train, codes))
+    few, many = markers(scores, _FEW_GENES), markers(scores, _MANY_GENES)
+    space = GeneSpace(train[:, many].astype(float), codes, damping=_DAMPING, level_free=True)
+    return [
+        _on_one_scale(train[:, few], test[:, few]),
+        _on_one_scale(space.transform(train[:, many]), space.transform(test[:, many])),
+    ]
+
+
+def _on_one_scale(train: Matrix, test: Matrix) -> tuple[Matrix, Matrix]:
+    """Within 0..1, all by one factor: stretching a steady gene would magnify a platform's bias."""
+    lowest, widest = train.min(axis=0), np.ptp(train, axis=0).max() + TINY
+    return (train - lowest) / widest, np.clip((test - lowest) / widest, 0, 1)

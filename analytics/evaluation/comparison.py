@@ -73,7 +73,9 @@ def compare(
     for selector, classifier in methods:
         make_classifier(classifier, selector=selector)  # A wrong name fails now, before the long work.
     values, labels, patients, folds = cohort_in_folds(X, y, groups)
-    by_fold = over_folds(partial(_predict_fold, values, labels, selectors, classifiers), folds, progress)
+    by_fold = over_folds(
+        partial(_predict_fold, values, labels, patients, selectors, classifiers), folds, progress
+    )
     return Comparison(
         protocol=f"{describe(folds, patients)}. Normalisation, genes and settings are learned in each fold. "
         "The best of many results flatters its method: mind the intervals.",
@@ -83,7 +85,9 @@ def compare(
     )
 
 
-def _predict_fold(X: Matrix, y: Labels, selectors: list[str], classifiers: list[str], fold: Fold) -> Labels:
+def _predict_fold(
+    X: Matrix, y: Labels, patients: Labels, selectors: list[str], classifiers: list[str], fold: Fold
+) -> Labels:
     """(Selectors x classifiers) x test rows, as `make_classifier` would answer, but sharing the work."""
     known, labels, unseen = X[fold[0]], y[fold[0]], X[fold[1]]
     normaliser = RankNormaliser()
@@ -94,10 +98,10 @@ def _predict_fold(X: Matrix, y: Labels, selectors: list[str], classifiers: list[
         selected = front.fit_transform(normalised[0], labels), front.transform(normalised[1])
         for name in classifiers:
             if name == DEFAULT_CLASSIFIER:
-                model, (train, test) = make_classifier(selector=selector), (known, unseen)
+                model = make_classifier(selector=selector).fit(known, labels, patients[fold[0]])
+                predictions.append(model.predict(unseen))
             else:
-                model, (train, test) = make_bare_classifier(name), selected
-            predictions.append(model.fit(train, labels).predict(test))
+                predictions.append(make_bare_classifier(name).fit(selected[0], labels).predict(selected[1]))
     return np.array(predictions)
 
 

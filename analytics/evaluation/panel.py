@@ -13,7 +13,7 @@ from analytics.evaluation.folds import stratified_folds, stratified_subsample
 from analytics.evaluation.metrics import Interval, balanced_accuracy
 from analytics.evaluation.protocol import (
     balanced,
-    chance,
+    beats_chance,
     cohort_in_folds,
     describe,
     in_row_order,
@@ -93,7 +93,7 @@ def minimal_panel(
         balanced_accuracy=accuracy,
         balanced_accuracy_interval=interval,
         full_balanced_accuracy=curve[-1].balanced_accuracy,
-        beats_chance=interval[0] > chance(labels),
+        beats_chance=beats_chance(labels, interval),
         curve=tuple(curve),
         fold_sizes=tuple(sizes[i] for i in chosen),
         protocol=f"{describe(folds, patients)}, with {selector} and {classifier}. Each fold ranks the genes "
@@ -111,20 +111,20 @@ class _Search:
     sizes: tuple[int, ...]
     tolerance: float
 
-    def in_fold(self, X: Matrix, y: Labels, groups: Labels | None, fold: Fold) -> tuple[Labels, int]:
+    def in_fold(self, X: Matrix, y: Labels, groups: Labels, fold: Fold) -> tuple[Labels, int]:
         """The test rows' predictions at every size, and which size the training rows alone would choose."""
         train, test = fold
         normaliser = RankNormaliser()
         known = normaliser.fit_transform(X[train])
         rows = stratified_subsample(y[train], _SEARCH_SAMPLES)
-        chosen = self._choose(known[rows], y[train[rows]], None if groups is None else groups[train[rows]])
+        chosen = self._choose(known[rows], y[train[rows]], groups[train[rows]])
         return self._predict(known, y[train], normaliser.transform(X[test])), chosen
 
     def smallest_good(self, y: Labels, by_size: Labels) -> int:
         accuracies = np.array([balanced_accuracy(y, row) for row in by_size])
         return int(np.argmax(accuracies >= accuracies.max() - self.tolerance))
 
-    def _choose(self, X: Matrix, y: Labels, groups: Labels | None) -> int:
+    def _choose(self, X: Matrix, y: Labels, groups: Labels) -> int:
         folds = stratified_folds(y, groups)
         by_fold = [self._predict(X[train], y[train], X[test]) for train, test in folds]
         return self.smallest_good(y, in_row_order(by_fold, folds))

@@ -7,6 +7,9 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
+from analytics.diagnosis.chance import LEAST_SKILL
+from analytics.diagnosis.duplicates import kin
+from analytics.diagnosis.fitting import TooFewPatients
 from analytics.evaluation.folds import stratified_folds
 from analytics.evaluation.metrics import Interval, Metrics, metrics
 from analytics.types import Fold, Labels, Matrix, Progress
@@ -16,29 +19,27 @@ T = TypeVar("T")
 _FOLDS = 10
 
 
-class TooFewPatients(ValueError):
-    """Some fold would have one class to learn from."""
-
-
 def cohort_in_folds(
     X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
-) -> tuple[Matrix, Labels, Labels | None, list[Fold]]:
-    """The arguments as arrays, and the stratified folds."""
+) -> tuple[Matrix, Labels, Labels, list[Fold]]:
+    """The arguments as arrays, and the stratified folds. Copies of an array count as one patient."""
     values, labels = np.asarray(X), np.asarray(y)
     patients = None if groups is None else np.asarray(groups)
     if len(values) != len(labels):
         raise ValueError(f"X has {len(values)} samples (rows), but y has {len(labels)} labels")
     if patients is not None and len(patients) != len(labels):
         raise ValueError(f"groups has {len(patients)} patients' names, but y has {len(labels)} labels")
+    patients = kin(values, patients)
     folds = stratified_folds(labels, patients, n_folds=_FOLDS)
     if any(len(np.unique(labels[train])) < 2 for train, _ in folds):
         raise TooFewPatients("Measuring a method needs two classes that each come from two patients or more.")
     return values, labels, patients, folds
 
 
-def describe(folds: Sequence[Fold], groups: Labels | None) -> str:
-    patients = "" if groups is None else ", each patient's samples kept together"
-    return f"Stratified {len(folds)}-fold cross-validation{patients}"
+def describe(folds: Sequence[Fold], patients: Labels) -> str:
+    grouped = len(np.unique(patients)) < len(patients)
+    together = ", a patient's samples and copies of an array kept together" if grouped else ""
+    return f"Stratified {len(folds)}-fold cross-validation{together}"
 
 
 def over_folds(work: Callable[[Fold], T], folds: Sequence[Fold], progress: Progress | None) -> list[T]:
@@ -65,6 +66,11 @@ def balanced(y: Labels, predictions: Labels) -> tuple[float, Interval]:
 def chance(y: Labels) -> float:
     """The balanced accuracy of guessing."""
     return 1 / len(np.unique(y))
+
+
+def beats_chance(y: Labels, interval: Interval) -> bool:
+    """Whether a balanced accuracy is surely as far above guessing as a task's must be."""
+    return interval[0] > chance(y) + LEAST_SKILL * (1 - chance(y))
 
 
 def in_row_order(predictions: Sequence[Labels], folds: Sequence[Fold]) -> Labels:

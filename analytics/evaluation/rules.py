@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from analytics.classifiers.ecf import Rule
 from analytics.evaluation.metrics import Interval
 from analytics.evaluation.out_of_fold import out_of_fold
-from analytics.evaluation.protocol import balanced, chance, cohort_in_folds, describe
+from analytics.evaluation.protocol import balanced, beats_chance, cohort_in_folds, describe
 from analytics.registry import DEFAULT_SELECTOR, make_classifier
 
 
@@ -43,5 +43,5 @@ def learn_rules(
         protocol=f"{describe(folds, patients)}, with genes and rules learned in each fold.",
         balanced_accuracy=accuracy,
         balanced_accuracy_interval=interval,
-        rules=tuple(model["classify"].rules(chosen)) if interval[0] > chance(labels) else (),
+        rules=tuple(model["classify"].rules(chosen)) if beats_chance(labels, interval) else (),
     )

@@ -79,8 +79,8 @@ def panel(
         follow(kb, kb.tasks.find_panel(task, selector, classifier, tolerance))
         found = kb.tasks.panel(task)
     show(found.features if format == "tsv" else [found], format, lambda _: _panel(found))
-    if not found.beats_chance:
-        (line if format == "text" else say)("Unreliable: this panel does not beat chance.")
+    if not found.reliable:
+        (line if format == "text" else say)("Unreliable: this panel, or its task, does not beat chance.")
     if plot:
         from app.web.saved import panel_file
 

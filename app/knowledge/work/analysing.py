@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import ClassVar
 
+from analytics.diagnosis.fitting import TooFewPatients
 from analytics.evaluation.comparison import compare
 from analytics.evaluation.folds import stratified_subsample
 from analytics.evaluation.panel import minimal_panel
-from analytics.evaluation.protocol import TooFewPatients
 from analytics.evaluation.rules import learn_rules
 from app.errors import BadInput
 from app.jobs.work import Commit, Overtaken, Report

@@ -51,6 +51,13 @@ def test_nothing_leaks_through_genes_or_patients(twins):
     assert not minimal_panel(*twins, patients).beats_chance
 
 
+def test_copies_of_an_array_never_meet_across_a_fold(planted):
+    X, y = planted(per_class=15, classes="ab", genes=500, shift=0)
+    found = compare(np.vstack([X, 3 * X]), np.tile(y, 2), classifiers=["wknn"])
+    assert found.results[0].accuracy < 0.7
+    assert "copies of an array" in found.protocol
+
+
 def test_a_parallel_comparison_gives_the_same_result(planted):
     X, y = planted(shift=0.7)
     with parallel_config("threading", n_jobs=2):
@@ -113,10 +120,10 @@ def test_second_opinions_use_what_each_query_measured(planted):
 
 def test_a_second_opinion_abstains_when_two_gene_sets_disagree(planted):
     X, y = planted(classes="ab", genes=400)
-    X[:, 100:190] = np.random.default_rng(0).lognormal(np.log(128), 0.1, (len(y), 90))
-    for label, strong, weak in (("a", np.s_[180:185], np.s_[100:140]), ("b", np.s_[185:190], np.s_[140:180])):
+    X[:, 100:220] = np.random.default_rng(0).lognormal(np.log(128), 0.1, (len(y), 120))
+    for label, strong, weak in (("a", np.s_[160:175], np.s_[100:130]), ("b", np.s_[175:190], np.s_[130:160])):
         X[y == label, strong] *= 8
-        X[y == label, weak] *= 3
+        X[y == label, weak] *= 7.5
     torn = X[0].copy()
-    torn[100:180] = X[-1, 100:180]  # The strongest markers say a, and the many weaker ones b.
+    torn[100:160] = X[-1, 100:160]  # The strongest markers say a, and the many weaker ones b.
     assert second_opinions(X, y, [X[0], torn], ["knn"]) == [{"knn": "a"}, {"knn": None}]
