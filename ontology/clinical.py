@@ -17,7 +17,7 @@ _UNIT = r"(?P<unit>days?|d|weeks?|wks?|months?|mos?|years?|yrs?|y)"
 _DURATION = re.compile(rf"(?P<number>\d+(\.\d+)?|\d+,\d{{1,2}})\s*{_UNIT}?", re.ASCII)
 _OLDEST_MONTHS = 125 * 12
 
-# Column names, as `plain` spells them
+# Column names, as `column_name` spells them
 _COLUMNS = {
     "diagnosis": r"(tumour|cancer)type|diagnosis|disease(state)?|histolog(y|icaltype)|pathology|detail"
     r"|(tumour|molecular|histological)?sub(type|group)",
@@ -103,12 +103,20 @@ class Clinical:
         )
 
 
+def column_name(column: str) -> str:
+    """A heading as `plain` spells it, without the suffix that GEO adds."""
+    return plain(column.removesuffix(":ch1"))
+
+
+def holds_follow_up(column: str) -> bool:
+    return _meaning(column)[0] == "followup_months"
+
+
 @lru_cache(maxsize=4096)
 def _meaning(column: str) -> tuple[str | None, str | None]:
     """The attribute that a column holds, and the unit in its name."""
-    name = plain(column.removesuffix(":ch1"))
     for attribute, pattern in _COLUMNS.items():
-        if match := re.fullmatch(pattern, name):
+        if match := re.fullmatch(pattern, column_name(column)):
             return attribute, match.groupdict().get("unit")
     return None, None
 

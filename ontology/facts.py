@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 Direction = Literal["up", "down"]
+Grouping = Literal["gene", "attribute", "prediction"]
 Setting = str | int | float | bool | None
 
 
@@ -66,7 +67,7 @@ class Annotations(Protocol):
 
 @dataclass(frozen=True)
 class Model:
-    """One fit of a task. It is not reliable when it does not beat chance."""
+    """One fit of a task. If it does not beat chance, nothing that rests on its genes or calls is reliable."""
 
     task: str
     version: str
@@ -166,6 +167,20 @@ class DiscriminantGene:
     reliable: bool = True  # the graph takes this from the task's model
 
 
+# Those of its figures that compare the class with the rest.
+CONTRASTS = (
+    "snr",
+    "fold_change",
+    "mean",
+    "sd",
+    "mean_outside",
+    "sd_outside",
+    "t_statistic",
+    "p_value",
+    "fdr",
+)
+
+
 @dataclass(frozen=True)
 class Enrichment:
     """A term that annotates more of a class's genes than the measured background predicts."""
@@ -184,7 +199,7 @@ class Enrichment:
 
 @dataclass(frozen=True)
 class SurvivalPoint:
-    months: float
+    time: float
     survival: float
     at_risk: int
 
@@ -194,7 +209,7 @@ class SurvivalGroup:
     name: str  # "high" or "low" for a gene, else the attribute's value or the predicted class
     patients: int
     deaths: int
-    median_months: float | None
+    median: float | None
     curve: tuple[SurvivalPoint, ...] = ()
 
 
@@ -202,7 +217,7 @@ class SurvivalGroup:
 class SurvivalTest:
     """Kaplan-Meier curves of groups of patients, and the log-rank test between them."""
 
-    by: Literal["gene", "attribute", "prediction"]
+    by: Grouping
     name: str
     groups: tuple[SurvivalGroup, ...]
     statistic: float | None
@@ -210,6 +225,12 @@ class SurvivalTest:
     fdr: float | None = None
     feature: Feature | None = None
     caveat: str | None = None
+    unit: Literal["months"] | None = "months"  # of times and medians; None if the table does not state it
+    reliable: bool = True  # False if a model that does not beat chance chose the gene or made the groups
+
+    @property
+    def deaths(self) -> str:
+        return ", ".join(f"{group.name} {group.deaths}/{group.patients}" for group in self.groups)
 
 
 @dataclass(frozen=True)
@@ -333,6 +354,10 @@ class Panel:
     curve: tuple[PanelPoint, ...]
     interval: tuple[float, float] | None = None
     beats_chance: bool = True
+
+    @property
+    def reliable(self) -> bool:
+        return self.beats_chance and self.model.reliable
 
     @property
     def owner(self) -> str:

@@ -1,4 +1,4 @@
-"""A map of the reference on its principal components, on which new samples can be placed."""
+"""A map of the reference on its principal components."""
 
 from dataclasses import dataclass
 
@@ -19,21 +19,13 @@ class Projection:
     coordinates: Matrix  # reference samples x components
 
     def place(self, Q: Matrix) -> Matrix:
-        """Coordinates for samples on the reference's scale, fitted to the genes that each one measured.
-
-        Filling its gaps with the mean would draw a sample to the middle of the map instead. With fewer
-        genes than components it has no place: NaN.
-        """
-        placed = np.full((len(Q), len(self.axes)), np.nan)
-        for row, values in enumerate(Q[:, self.columns] - self.centre):
-            measured = ~np.isnan(values)
-            if measured.sum() >= len(self.axes):
-                placed[row] = np.linalg.lstsq(self.axes[:, measured].T, values[measured])[0]
+        """Coordinates for further samples of the same cohort. As in the fit, a gap is its gene's mean."""
+        placed: Matrix = np.nan_to_num(Q[:, self.columns] - self.centre) @ self.axes.T
         return placed
 
 
 def fit_projection(X: Matrix, n_components: int = 2) -> Projection:
-    """For normalised values. New samples play no part in it, so placing one never moves the others."""
+    """For normalised values, on their most variable genes."""
     some = X[:: -(-len(X) // _ROWS_FOR_VARIANCE)]
     variances = np.square(_centred(some)[0]).sum(axis=0)
     columns = np.sort(np.argsort(-variances, kind="stable")[:_GENES])

@@ -54,7 +54,7 @@ def gene(
 def enrichment(task: Task, label: Class = None, format: Format = "text", data_dir: DataDir = None) -> None:
     """List the GO terms and pathways in which each class's genes are enriched."""
     with knowledge_base(data_dir) as kb:
-        as_text = columns("class", "term", "fold_enrichment", "fdr", "reliable", "name")
+        as_text = columns("class", "term", "fold_enrichment", "fdr", "name")
         show(kb.discovery.enrichment(task, label), format, as_text)
 
 
@@ -120,12 +120,8 @@ def _gene(found: Sequence["views.Gene"]) -> None:
 
 
 def _survival(tests: Sequence["facts.SurvivalTest"]) -> None:
-    def groups(test: "facts.SurvivalTest") -> str:
-        return ", ".join(f"{group.name} {group.deaths}/{group.patients}" for group in test.groups)
-
-    table(
-        ("by", "name", "p", "fdr", "deaths/patients", "caveat"),
-        ((test.by, test.name, test.p_value, test.fdr, groups(test), test.caveat) for test in tests),
+    columns("by", "name", "p_value", "fdr", "deaths/patients", "reliable", "caveat")(
+        [vars(test) | {"deaths/patients": test.deaths} for test in tests]
     )
 
 

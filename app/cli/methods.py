@@ -171,7 +171,8 @@ def _comparison(comparison: "facts.Comparison") -> None:
         genes = ", ".join(
             f"{gene_name(one.feature)} ({len(one.selectors)})" for one in comparison.agreed[:_AGREED_SHOWN]
         )
-        line(f"Genes that most selectors agree on: {genes}")
+        mark = "" if comparison.model.reliable else " (unreliable: the task does not beat chance)"
+        line(f"Genes that most selectors agree on{mark}: {genes}")
 
 
 def _panel(found: "facts.Panel") -> None:

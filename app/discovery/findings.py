@@ -4,30 +4,30 @@ from collections.abc import Iterator, Sequence
 
 from analytics.discovery.contrasts import contrast_classes
 from analytics.network.hubs import class_networks
+from app.discovery.evidence import Evidence
 from app.discovery.genes import discriminant_genes, enrichment
-from app.discovery.reference import Reference
 from app.discovery.survival import survival_tests
 from app.discovery.treatments import treatments
 from app.genes.catalogue import Catalogue
 from ontology.facts import Edge, Findings, Hub, Network, Support
 
 
-def discover(reference: Reference, supports: Sequence[Support], catalogue: Catalogue) -> Findings:
+def discover(evidence: Evidence, supports: Sequence[Support], catalogue: Catalogue) -> Findings:
     """The discriminant genes keep the order of `supports`."""
-    contrasts = contrast_classes(reference.X, reference.y)
-    genes = tuple(discriminant_genes(reference, supports, contrasts))
+    contrasts = contrast_classes(evidence.X, evidence.y)
+    genes = tuple(discriminant_genes(evidence, supports, contrasts))
     return Findings(
         discriminant_genes=genes,
-        enrichment=tuple(enrichment(reference, supports, contrasts, catalogue)),
-        survival=tuple(survival_tests(reference, [gene.feature for gene in genes])),
-        treatments=tuple(treatments(reference)),
-        networks=tuple(_networks(reference)),
+        enrichment=tuple(enrichment(evidence, supports, contrasts, catalogue)),
+        survival=tuple(survival_tests(evidence, [gene.feature for gene in genes])),
+        treatments=tuple(treatments(evidence)),
+        networks=tuple(_networks(evidence)),
     )
 
 
-def _networks(reference: Reference) -> Iterator[Network]:
-    features = reference.features
-    for network in class_networks(reference.X, reference.y):
+def _networks(evidence: Evidence) -> Iterator[Network]:
+    features = evidence.features
+    for network in class_networks(evidence.X, evidence.y):
         hubs = tuple(Hub(features[hub.column], hub.score) for hub in network.hubs)
         edges = tuple(
             Edge(features[e.source], features[e.target], e.correlation, e.fdr) for e in network.edges

@@ -7,64 +7,51 @@ import numpy as np
 from analytics.discovery.contrasts import Contrasts
 from analytics.discovery.enrichment import enriched_sets
 from analytics.types import Indices, Mask, Vector
-from app.discovery.reference import Reference
+from app.discovery.evidence import Evidence
 from app.genes.catalogue import Catalogue
 from app.genes.gene_sets import gene_sets
-from ontology.facts import DiscriminantGene, Enrichment, Support
+from ontology.facts import CONTRASTS, DiscriminantGene, Enrichment, Support
 
 # A class has too few discriminant genes to test alone, so those most clearly up in it join them.
 CLASS_GENES = 200
 SIGNIFICANT = 0.05
 
-_STATISTICS = (
-    "snr",
-    "fold_change",
-    "mean",
-    "sd",
-    "mean_outside",
-    "sd_outside",
-    "t_statistic",
-    "p_value",
-    "fdr",
-)
-
 
 def discriminant_genes(
-    reference: Reference, supports: Sequence[Support], contrasts: Contrasts
+    evidence: Evidence, supports: Sequence[Support], contrasts: Contrasts
 ) -> Iterator[DiscriminantGene]:
-    reliable = reference.reliable
     for support in supports:
-        column = reference.columns[support.feature.name]
+        column = evidence.columns[support.feature.name]
         cell = contrasts.classes.index(support.label), column
-        figures = {name: float(getattr(contrasts, name)[cell]) for name in _STATISTICS}
+        figures = {name: float(getattr(contrasts, name)[cell]) for name in CONTRASTS}
         stability = contrasts.stability_up if support.direction == "up" else contrasts.stability_down
         yield DiscriminantGene(
             support.label,
-            reference.features[column],
+            evidence.features[column],
             support.direction,
             support.support,
             support.support_outside,
             **{name: figure if np.isfinite(figure) else None for name, figure in figures.items()},
             stability=float(stability[cell]),
-            reliable=reliable,
+            reliable=evidence.reliable,
         )
 
 
 def enrichment(
-    reference: Reference, supports: Sequence[Support], contrasts: Contrasts, catalogue: Catalogue
+    evidence: Evidence, supports: Sequence[Support], contrasts: Contrasts, catalogue: Catalogue
 ) -> Iterator[Enrichment]:
     """Several probes of one gene count once, in a class's list as in the background."""
-    entrez = np.array([int(feature.gene or 0) for feature in reference.features])
+    entrez = np.array([int(feature.gene or 0) for feature in evidence.features])
     measured = np.unique(entrez[(entrez > 0) & ~np.isnan(contrasts.mean).all(axis=0)])
     if not len(measured):
         return
     collections = [(sets, sets.among(measured)) for sets in gene_sets(catalogue.functions)]
     # What a model that does not beat chance finds important is noise.
-    up = [support for support in supports if support.direction == "up"] if reference.reliable else []
+    up = [support for support in supports if support.direction == "up"] if evidence.reliable else []
     # Where the classes are known to differ, an FDR would only cost a small class its best markers.
-    significant = (contrasts.p_value if reference.reliable else contrasts.fdr) <= SIGNIFICANT
+    significant = (contrasts.p_value if evidence.reliable else contrasts.fdr) <= SIGNIFICANT
     for code, label in enumerate(contrasts.classes):
-        columns = [reference.columns[support.feature.name] for support in up if support.label == label]
+        columns = [evidence.columns[support.feature.name] for support in up if support.label == label]
         genes = np.union1d(entrez[columns], _most_clearly_up(entrez, contrasts.snr[code], significant[code]))
         listed = np.flatnonzero(np.isin(measured, genes))
         found = [(sets, hit) for sets, membership in collections for hit in enriched_sets(membership, listed)]

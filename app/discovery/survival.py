@@ -4,20 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from analytics.discovery.fdr import fdr
 from analytics.discovery.survival import Curve, RiskTable, restates_outcome, split_at_median
 from analytics.types import Labels
+from app.discovery.evidence import Evidence
+from app.discovery.follow_up import follow_up
 from app.discovery.groupings import KNOWN_ATTRIBUTES, MAX_GROUPS, by_cells, by_known_attribute
-from app.discovery.reference import Reference
 from app.errors import BadInput, NotFound
-from ontology.facts import Feature, SurvivalGroup, SurvivalPoint, SurvivalTest
+from ontology.facts import Feature, Grouping, SurvivalGroup, SurvivalPoint, SurvivalTest
 from ontology.terms import plain
-
-By = Literal["gene", "attribute", "prediction"]
 
 # One early death in a group of one or two makes the chi-square approximation far too sure.
 SMALLEST_GROUP = 3
@@ -48,19 +46,19 @@ _TRAINED_ON_OUTCOME = (
 
 
 def survival_by(
-    reference: Reference, by: By, column_or_name: int | str | None = None, genes: Sequence[Feature] = ()
+    evidence: Evidence, by: Grouping, column_or_name: int | str | None = None, genes: Sequence[Feature] = ()
 ) -> SurvivalTest:
     """For a feature's column or name, an attribute, or the predictions. `genes` are the discriminant ones."""
-    patients = _Patients(reference)
+    patients = _Patients(evidence)
     if not patients.rows:
         raise BadInput(
-            f"No sample of {reference.task} has both a status and a follow-up time. Give the sample table a "
+            f"No sample of {evidence.task} has both a status and a follow-up time. Give the sample table a "
             "column such as status (alive or dead) or os_event (1 for a death), and one such as os_months."
         )
     if by == "gene":
-        column = reference.columns.get(column_or_name) if isinstance(column_or_name, str) else column_or_name
+        column = evidence.columns.get(column_or_name) if isinstance(column_or_name, str) else column_or_name
         if column is None:
-            raise NotFound(f"{reference.task} has no feature {column_or_name}.")
+            raise NotFound(f"{evidence.task} has no feature {column_or_name}.")
         test = patients.by_gene(column, genes)
     else:
         test = patients.by_prediction() if by == "prediction" else patients.by_attribute(str(column_or_name))
@@ -72,16 +70,16 @@ def survival_by(
     return test
 
 
-def survival_tests(reference: Reference, genes: Sequence[Feature]) -> list[SurvivalTest]:
+def survival_tests(evidence: Evidence, genes: Sequence[Feature]) -> list[SurvivalTest]:
     """By prediction, by each attribute, and by these genes and the markers, with an FDR within each kind."""
-    patients = _Patients(reference, STORED_POINTS)
+    patients = _Patients(evidence, STORED_POINTS)
     if len(patients.rows) < MIN_PATIENTS or patients.died.sum() < MIN_DEATHS:
         return []
-    other = sorted({name for row in patients.rows for name in reference.clinical[row].other})
+    other = sorted({name for row in patients.rows for name in evidence.clinical[row].other})
     names = [*KNOWN_ATTRIBUTES, *other[:MAX_OTHER_COLUMNS], "class"]
     by_attribute = {test.groups: test for test in map(patients.by_attribute, reversed(names))}  # no repeats
-    markers = [column for column, one in enumerate(reference.features) if one.name in PUBLISHED_MARKERS]
-    columns = dict.fromkeys([*(reference.columns[gene.name] for gene in genes), *markers])
+    markers = [column for column, one in enumerate(evidence.features) if one.name in PUBLISHED_MARKERS]
+    columns = dict.fromkeys([*(evidence.columns[gene.name] for gene in genes), *markers])
     by_gene = [patients.by_gene(column, genes) for column in columns]
     return [
         *_with_fdr([patients.by_prediction()]),
@@ -102,30 +100,31 @@ def _with_fdr(tests: list[SurvivalTest]) -> list[SurvivalTest]:
 class _Patients:
     """Those with a status and a follow-up time."""
 
-    def __init__(self, reference: Reference, max_points: int | None = None) -> None:
-        self._reference, self._max_points = reference, max_points
-        clinical = reference.clinical
-        followed = [row for row, its in enumerate(clinical) if its.status and its.followup_months is not None]
-        self.rows = reference.one_per_patient(followed)
-        self.months = np.array([clinical[row].followup_months for row in self.rows], dtype=float)
-        self.died = np.array([clinical[row].status == "dead" for row in self.rows], dtype=bool)
+    def __init__(self, evidence: Evidence, max_points: int | None = None) -> None:
+        self._evidence, self._max_points = evidence, max_points
+        self._followed = followed = follow_up(evidence)
+        self.rows = evidence.one_per_patient(np.flatnonzero(followed.known).tolist())
+        self.times, self.died = followed.times[self.rows], followed.died[self.rows]
 
     def by_gene(self, column: int, discriminant: Sequence[Feature]) -> SurvivalTest:
-        reference, feature = self._reference, self._reference.features[column]
-        groups = split_at_median(reference.X[self.rows, column])
+        evidence, feature = self._evidence, self._evidence.features[column]
+        groups = split_at_median(evidence.X[self.rows, column])
         test = replace(self._compare("gene", feature.symbol or feature.name, groups), feature=feature)
-        if not self._labels_are_outcome:
-            return test
         if feature.name in PUBLISHED_MARKERS:
-            return _with_caveat(test, _PUBLISHED)
+            return _with_caveat(test, _PUBLISHED) if self._labels_are_outcome else test
         chosen = any(
             one.name == feature.name or (one.gene and one.gene == feature.gene) for one in discriminant
         )
+        test = replace(test, reliable=evidence.reliable or not chosen)
+        if not self._labels_are_outcome:
+            return test
         return _untested(test, _CHOSEN_BY_OUTCOME) if chosen else _with_caveat(test, _PERHAPS_CHOSEN)
 
     def by_prediction(self) -> SurvivalTest:
-        groups = np.array([self._reference.diagnoses[row].best or "" for row in self.rows])
-        test = self._compare("prediction", "predicted class", groups)
+        groups = np.array([self._evidence.diagnoses[row].best or "" for row in self.rows])
+        test = replace(
+            self._compare("prediction", "predicted class", groups), reliable=self._evidence.reliable
+        )
         return _with_caveat(test, _TRAINED_ON_OUTCOME) if self._labels_are_outcome else test
 
     def by_attribute(self, name: str) -> SurvivalTest:
@@ -135,45 +134,46 @@ class _Patients:
         return _untested(test, _RESTATES_OUTCOME) if circular else test
 
     def _attribute(self, name: str) -> tuple[str, Labels]:
-        reference = self._reference
+        evidence = self._evidence
         known = next((known for known in KNOWN_ATTRIBUTES if plain(known) == plain(name)), None)
-        groups = by_known_attribute([reference.clinical[row] for row in self.rows], known) if known else None
+        groups = by_known_attribute([evidence.clinical[row] for row in self.rows], known) if known else None
         column = next((column for column in self._columns if plain(column) == plain(name)), None)
         column = name if name in self._columns else column
         if column and (groups is None or "" in groups):
             # The table may have values that the ontology has no term for.
-            written = by_cells([reference.attributes[row].get(column, "") for row in self.rows])
+            written = by_cells([evidence.attributes[row].get(column, "") for row in self.rows])
             if groups is None or np.count_nonzero(written) > np.count_nonzero(groups):
                 return column, written
         if known and groups is not None:
             return known, groups
         if plain(name) == "class":
-            return "class", np.asarray(reference.y)[self.rows]
+            return "class", np.asarray(evidence.y)[self.rows]
         names = ", ".join(dict.fromkeys(["class", *KNOWN_ATTRIBUTES, *self._columns]))
-        raise NotFound(f"{reference.task} has no attribute {name}. Choose from: {names}.")
+        raise NotFound(f"{evidence.task} has no attribute {name}. Choose from: {names}.")
 
     @cached_property
     def _columns(self) -> list[str]:
-        return sorted({name for row in self.rows for name in self._reference.attributes[row]})
+        return sorted({name for row in self.rows for name in self._evidence.attributes[row]})
 
     @cached_property
     def _labels_are_outcome(self) -> bool:
-        return self._is_outcome(self._reference.label_column, np.asarray(self._reference.y)[self.rows])
+        return self._is_outcome(self._evidence.label_column, np.asarray(self._evidence.y)[self.rows])
 
     def _is_outcome(self, name: str, groups: Labels) -> bool:
         grouped = groups != ""
         named_so = _OUTCOME_NAME.search(name) is not None
-        return named_so or restates_outcome(groups[grouped], self.months[grouped], self.died[grouped])
+        return named_so or restates_outcome(groups[grouped], self.times[grouped], self.died[grouped])
 
-    def _compare(self, by: By, name: str, groups: Labels) -> SurvivalTest:
+    def _compare(self, by: Grouping, name: str, groups: Labels) -> SurvivalTest:
         def table(rows: Labels) -> RiskTable:
-            return RiskTable(self.months[rows], self.died[rows], groups[rows])
+            return RiskTable(self.times[rows], self.died[rows], groups[rows])
 
         curves = table(groups != "").curves() if (groups != "").any() else []
         large = [curve.group for curve in curves if curve.patients >= SMALLEST_GROUP]
         result = table(np.isin(groups, large)).log_rank() if len(large) > 1 else None
         figures = (result.statistic, result.p_value) if result else (None, None)
-        test = SurvivalTest(by, name, tuple(map(self._group, curves)), *figures)
+        drawn = tuple(map(self._group, curves))
+        test = SurvivalTest(by, name, drawn, *figures, caveat=self._followed.caveat, unit=self._followed.unit)
         if small := [curve.group for curve in curves if curve.group not in large]:
             return _with_caveat(test, f"Too small for the test, and left out of it: {', '.join(small)}.")
         return test
@@ -182,7 +182,7 @@ class _Patients:
         steps = np.column_stack([curve.times, curve.survival, curve.at_risk])
         if self._max_points and len(steps) > self._max_points:
             steps = steps[np.linspace(0, len(steps) - 1, self._max_points).round().astype(int)]
-        points = [SurvivalPoint(months, alive, int(at_risk)) for months, alive, at_risk in steps.tolist()]
+        points = [SurvivalPoint(time, alive, int(at_risk)) for time, alive, at_risk in steps.tolist()]
         start = SurvivalPoint(0.0, 1.0, curve.patients)
         return SurvivalGroup(curve.group, curve.patients, curve.deaths, curve.median, (start, *points))
 
@@ -192,4 +192,4 @@ def _with_caveat(test: SurvivalTest, caveat: str) -> SurvivalTest:
 
 
 def _untested(test: SurvivalTest, why: str) -> SurvivalTest:
-    return replace(test, statistic=None, p_value=None, caveat=why)
+    return _with_caveat(replace(test, statistic=None, p_value=None), why)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from scipy.stats import fisher_exact
 
-from app.discovery.reference import Reference
+from app.discovery.evidence import Evidence
 from ontology.facts import GeneCount, Treatment, TreatmentGroup
 
 # Patients needed with a drug or regimen, and again without it.
@@ -16,10 +16,10 @@ GENES_PER_GROUP = 10
 _STATUSES: tuple[Literal["alive", "dead"], ...] = ("alive", "dead")
 
 
-def treatments(reference: Reference) -> Iterator[Treatment]:
+def treatments(evidence: Evidence) -> Iterator[Treatment]:
     """A patient whose treatment is not recorded is left out, and not counted as untreated."""
-    clinical = reference.clinical
-    rows = reference.one_per_patient(
+    clinical = evidence.clinical
+    rows = evidence.one_per_patient(
         [row for row, its in enumerate(clinical) if its.status and its.chemotherapy]
     )
     regimens = {row: clinical[row].chemotherapy for row in rows}
@@ -34,7 +34,7 @@ def treatments(reference: Reference) -> Iterator[Treatment]:
     for drugs, is_regimen, had_it in candidates:
         if MIN_PATIENTS <= len(had_it) <= len(rows) - MIN_PATIENTS:
             groups = tuple(
-                _group(reference, [row for row in rows if (row in had_it) == treated], treated, status)
+                _group(evidence, [row for row in rows if (row in had_it) == treated], treated, status)
                 for treated in (True, False)
                 for status in _STATUSES
             )
@@ -43,12 +43,12 @@ def treatments(reference: Reference) -> Iterator[Treatment]:
 
 
 def _group(
-    reference: Reference, arm: list[int], treated: bool, status: Literal["alive", "dead"]
+    evidence: Evidence, arm: list[int], treated: bool, status: Literal["alive", "dead"]
 ) -> TreatmentGroup:
-    rows = [row for row in arm if reference.clinical[row].status == status]
+    rows = [row for row in arm if evidence.clinical[row].status == status]
     counts = Counter(
-        (gene.column, gene.direction) for row in rows for gene in reference.diagnoses[row].important_genes
+        (gene.column, gene.direction) for row in rows for gene in evidence.diagnoses[row].important_genes
     )
-    genes = [GeneCount(reference.features[column], direction, n) for (column, direction), n in counts.items()]
+    genes = [GeneCount(evidence.features[column], direction, n) for (column, direction), n in counts.items()]
     genes.sort(key=lambda gene: (-gene.patients, gene.feature.name, gene.direction))
     return TreatmentGroup(treated, status, len(rows), tuple(genes[:GENES_PER_GROUP]))

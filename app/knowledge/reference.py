@@ -9,7 +9,7 @@ import numpy as np
 
 from analytics.diagnosis.results import Diagnosis, GeneEvidence
 from analytics.types import Labels, Matrix
-from app.discovery.reference import Reference as Evidence
+from app.discovery.evidence import Evidence
 from app.errors import Conflict, NotFound
 from app.genes.any_platform import AnyPlatformDiagnoser
 from app.knowledge.measurements import Measurements
@@ -92,6 +92,7 @@ class Reference:
             out_of_fold,
             data.patients,
             self.task.question.label_column,
+            self.task.model.reliable,
         )
 
     def _ranked(self, genes: Iterable[GeneEvidence]) -> tuple[ImportantGene, ...]:

@@ -74,7 +74,8 @@ class Enrichment(View):
     fold_enrichment: float
     p_value: float
     fdr: float
-    reliable: bool
+    reliable: bool = True
+    """Always true: it takes no gene from a task that does not beat chance."""
 
 
 class Treatment(View):
@@ -95,6 +96,8 @@ class Network(View):
     label: str = Field(serialization_alias="class")
     hubs: tuple[facts.Hub, ...]
     edges: tuple[facts.Edge, ...]
+    reliable: bool = True
+    """Always true: it needs only the observed labels. Judge an edge by its `fdr`."""
 
 
 class Rule(View):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
 from app.tables import as_rows
-from app.web.plots.figure import Figure
+from app.web.plots.figure import Figure, Trace
 from app.web.plots.genes import percentile_plots
 from app.web.plots.maps import batch_on_map, map_plot, sample_on_map
 
@@ -120,23 +120,27 @@ class _Drawing:
     def answer(self, diagnosis: views.Diagnosis, row: int = 0) -> Answer:
         task, genes, place = self.kb.tasks.get(diagnosis.task), None, None
         if _is_drawn(diagnosis, task):
-            newcomers = self._with_map(task)
-            place = sample_on_map(task, newcomers, row, diagnosis)
-            values = newcomers.percentiles(row, [gene.feature for gene in diagnosis.important_genes])
+            place = self._over_map(
+                task, sample_on_map(diagnosis, self.kb.charts.places(task.id, [diagnosis])[0])
+            )
+            important = [gene.feature for gene in diagnosis.important_genes]
+            values = self.newcomers(task.id).percentiles(row, important)
             if values.features:
                 genes = percentile_plots(task, values)
         return Answer(diagnosis, task, genes, place, [self.answer(one, row) for one in diagnosis.subtasks])
 
     def batch(self, diagnoses: Sequence[views.Diagnosis]) -> Figure | None:
         task = self.kb.tasks.get(diagnoses[0].task)
-        drawn = {row: one for row, one in enumerate(diagnoses) if _is_drawn(one, task)}
-        return batch_on_map(task, self._with_map(task), drawn) if drawn else None
+        called = [one for one in diagnoses if one.call is not None]
+        places = zip(called, self.kb.charts.places(task.id, called), strict=True)
+        placed = [(one, place.own) for one, place in places if place.own is not None]
+        return self._over_map(task, batch_on_map(task, placed)) if placed else None
 
-    def _with_map(self, task: views.Task) -> "Newcomers":
-        newcomers = self.newcomers(task.id)
+    def _over_map(self, task: views.Task, traces: list[Trace]) -> Figure:
+        """Names the map, which a report holds only once."""
         if task.id not in self.maps:
-            self.maps[task.id] = map_plot(task, newcomers.map)
-        return newcomers
+            self.maps[task.id] = map_plot(task, self.kb.charts.sample_map(task.id))
+        return {"map": task.id, "data": traces, "note": self.maps[task.id]["note"]}
 
 
 def _is_drawn(diagnosis: views.Diagnosis, task: views.Task) -> bool:

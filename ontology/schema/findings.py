@@ -63,7 +63,12 @@ def _provenance(cns: Module, bgo: Module) -> None:
     cns.relation("about_class", finding, cns["TaskClass"], "Relates a finding to the class that it concerns.")
     cns.relation("about_feature", finding, cns["Feature"], "Relates a finding to a feature that it concerns.")
     cns.relation("about_gene", finding, cns["Gene"], "Relates a finding to a gene that it concerns.")
-    cns.values(owl.Thing, str, reliability="'reliable' if the task's model beats chance, else 'unreliable'.")
+    cns.values(
+        owl.Thing,
+        str,
+        reliability="'unreliable' if it rests on the genes or predictions of a model that does not beat "
+        "chance, else 'reliable'.",
+    )
     cns.values(finding, str, direction="'up' or 'down': the expression against that of the other classes.")
     cns.values(finding, str, caveat="What a reader must know before relying on the finding.")
     cns.values(finding, int, rank="The place in a list, from 1 for the best.")

@@ -1,7 +1,5 @@
 """Comparisons of methods on a task, and its smallest gene panel."""
 
-from dataclasses import replace
-
 from ontology.facts import Comparison, Panel
 from ontology.triples.genes import mention
 from ontology.triples.provenance import Analysis
@@ -16,7 +14,7 @@ def write_comparison(out: Writer, comparison: Comparison) -> None:
     )
     out.add(analysis.activity, chance=comparison.chance)
     for result in comparison.results:
-        analysis.finding(
+        analysis.marked(reliable=True).finding(
             "MethodScore",
             ("comparison", result.classifier, result.selector),
             f"{result.classifier} with {result.selector}",
@@ -43,8 +41,7 @@ def write_panel(out: Writer, panel: Panel) -> None:
     analysis = Analysis.of_model(out, panel.model).then(
         "panel-search", "PanelSearch", panel.protocol, [panel.selector]
     )
-    if not panel.beats_chance:
-        analysis = replace(analysis, model=replace(panel.model, reliable=False))
+    analysis = analysis.marked(reliable=panel.reliable)
     node = analysis.finding(
         "GenePanel",
         ("panel",),

@@ -1,6 +1,6 @@
 """Which method, settings and data produced a finding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ontology.facts import Model
@@ -9,8 +9,8 @@ from ontology.triples.writer import Iri, Writer, bgo, cns
 from ontology.vocabulary import cohort_iri, run_iri, task_iri
 
 
-def reliability(model: Model) -> str:
-    return "reliable" if model.reliable else "unreliable"
+def reliability(reliable: bool) -> str:
+    return "reliable" if reliable else "unreliable"
 
 
 def write_model(out: Writer, model: Model) -> None:
@@ -41,11 +41,12 @@ class Analysis:
     out: Writer
     model: Model
     activity: Iri
+    reliable: bool
 
     @classmethod
     def of_model(cls, out: Writer, model: Model) -> "Analysis":
         out.need([model])
-        return cls(out, model, Iri(run_iri(model)))
+        return cls(out, model, Iri(run_iri(model)), model.reliable)
 
     def then(self, name: str, kind: str, protocol: str, methods: list[str]) -> "Analysis":
         """A further activity on the same data. It is stale once the model's run is."""
@@ -60,7 +61,11 @@ class Analysis:
             prov__used=_dataset(self.model),
             prov__wasInformedBy=self.activity,
         )
-        return Analysis(self.out, self.model, task.below(name))
+        return replace(self, activity=task.below(name))
+
+    def marked(self, *, reliable: bool) -> "Analysis":
+        """For findings that do not simply rest on the model's genes or predictions."""
+        return replace(self, reliable=reliable)
 
     def finding(self, kind: str, path: tuple[object, ...], label: str, /, **properties: Any) -> Iri:
         task = Iri(task_iri(self.model.task))
@@ -69,10 +74,10 @@ class Analysis:
         self.out.add(
             node,
             a=cns(kind),
-            rdfs__label=label if self.model.reliable else f"{label} (unreliable)",
+            rdfs__label=label if self.reliable else f"{label} (unreliable)",
             in_task=task,
             prov__wasGeneratedBy=self.activity,
-            reliability=reliability(self.model),
+            reliability=reliability(self.reliable),
         )
         self.out.add(node, **properties)
         return node
@@ -80,7 +85,7 @@ class Analysis:
     def part(self, kind: str, whole: Iri, name: object, /, **properties: Any) -> Iri:
         node = whole.below(name)
         self.out.add(whole, has_part=node)
-        self.out.add(node, a=cns(kind), reliability=reliability(self.model))
+        self.out.add(node, a=cns(kind), reliability=reliability(self.reliable))
         self.out.add(node, **properties)
         return node
 

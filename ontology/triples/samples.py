@@ -110,7 +110,7 @@ def _write_prediction(out: Writer, sample: Iri, prediction: Prediction) -> None:
         a=[cns("Prediction"), cns("OutOfFoldPrediction") if prediction.out_of_fold else None],
         in_task=task,
         prov__wasGeneratedBy=Iri(run_iri(model)),
-        reliability=reliability(model),
+        reliability=reliability(model.reliable),
         has_best_class=best,
         has_call=call,
         probability=prediction.probabilities.get(prediction.best or "") if best else None,
@@ -134,4 +134,4 @@ def _write_prediction(out: Writer, sample: Iri, prediction: Prediction) -> None:
             out.add(sample, has_important_gene=gene)
             out.add(gene, is_important_gene_of=sample)
         else:
-            out.add(evidence, reliability=reliability(model))
+            out.add(evidence, reliability=reliability(model.reliable))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from math import ceil
 
 from ontology.facts import (
+    CONTRASTS,
     Annotations,
     DiscriminantGene,
     Enrichment,
@@ -21,18 +22,6 @@ from ontology.triples.samples import drug, write_class
 from ontology.triples.writer import Iri, Writer, bgo, cns
 from ontology.vocabulary import bgo_gene_iri, class_iri, cohort_iri, gene_iri, task_iri, term_iri
 
-STATISTICS = (
-    "snr",
-    "fold_change",
-    "mean",
-    "sd",
-    "mean_outside",
-    "sd_outside",
-    "t_statistic",
-    "p_value",
-    "fdr",
-    "stability",
-)
 _CURVE_POINTS = 25
 # A link carries its FDR; a bare statement about two genes cannot, so it needs a low one.
 _MAX_COEXPRESSION_FDR = 0.25
@@ -47,7 +36,7 @@ def write_task(out: Writer, task: Task, annotations: Annotations) -> None:
         dcterms__title=task.title,
         has_reference=Iri(cohort_iri(task.model.cohort)),
         has_current_run=analysis.activity,
-        reliability=reliability(task.model),
+        reliability=reliability(task.model.reliable),
     )
     out.add_named_values(node, "has_metric", task.metrics)
     terms = class_terms(task.classes)
@@ -55,14 +44,16 @@ def write_task(out: Writer, task: Task, annotations: Annotations) -> None:
         out.add(write_class(out, task.id, label), denotes=cns(terms[label].id) if label in terms else None)
 
     _write_discriminant_genes(analysis, task.findings.discriminant_genes)
+    # These need only the observed labels: enrichment takes no gene from a model that does not beat chance.
+    of_labels = analysis.marked(reliable=True)
+    for network in task.findings.networks:
+        _write_network(of_labels, network)
     for enrichment in task.findings.enrichment:
-        _write_enrichment(analysis, enrichment, annotations)
+        _write_enrichment(of_labels, enrichment, annotations)
     for number, test in enumerate(task.findings.survival, 1):
-        _write_survival(analysis, number, test)
+        _write_survival(analysis.marked(reliable=test.reliable), number, test)
     for number, treatment in enumerate(task.findings.treatments, 1):
         _write_treatment(analysis, number, treatment)
-    for network in task.findings.networks:
-        _write_network(analysis, network)
 
 
 def _write_discriminant_genes(analysis: Analysis, genes: Sequence[DiscriminantGene]) -> None:
@@ -79,9 +70,11 @@ def _write_discriminant_genes(analysis: Analysis, genes: Sequence[DiscriminantGe
             about_gene=gene,
             rank=ranks[found.label],
             direction=found.direction,
-            **{name: getattr(found, name) for name in ("support", "support_outside", *STATISTICS)},
+            **{
+                name: getattr(found, name) for name in ("support", "support_outside", *CONTRASTS, "stability")
+            },
         )
-        if analysis.model.reliable:  # a bare triple has nowhere to say that it is not
+        if analysis.reliable:  # a bare triple has nowhere to say that it is not
             analysis.out.add(gene, a=cns("DiscriminantGene"), is_discriminant_for=label)
             analysis.out.add(label, has_discriminant_gene=gene)
 
@@ -118,6 +111,7 @@ def _write_survival(analysis: Analysis, number: int, test: SurvivalTest) -> None
         fdr=test.fdr,
         caveat=test.caveat,
     )
+    in_months = test.unit == "months"  # times in an unknown unit could not be compared with any others
     for place, group in enumerate(test.groups, 1):
         part = analysis.part(
             "SurvivalGroup",
@@ -126,15 +120,16 @@ def _write_survival(analysis: Analysis, number: int, test: SurvivalTest) -> None
             group_name=group.name,
             patients=group.patients,
             deaths=group.deaths,
-            median_months=group.median_months,
+            median_months=group.median if in_months else None,
         )
-        stride = ceil(len(group.curve) / _CURVE_POINTS) or 1
-        for step, point in enumerate(group.curve[::-stride][::-1], 1):  # from the end, to keep the last
+        curve = group.curve if in_months else ()
+        stride = ceil(len(curve) / _CURVE_POINTS) or 1
+        for step, point in enumerate(curve[::-stride][::-1], 1):  # from the end, to keep the last
             analysis.part(
                 "SurvivalPoint",
                 part,
                 step,
-                months=point.months,
+                months=point.time,
                 survival=point.survival,
                 at_risk=point.at_risk,
             )
@@ -178,9 +173,7 @@ def _write_network(analysis: Analysis, network: Network) -> None:
         f"co-expression in {network.label}",
         about_class=_class(analysis, network.label),
     )
-    # BGO has no way to mark a finding as unreliable, so it is told of reliable ones only.
-    if reliable := analysis.model.reliable:
-        out.add(node, a=bgo("GeneNetwork"), bgo__has_hub=_documents(*(hub.feature for hub in network.hubs)))
+    out.add(node, a=bgo("GeneNetwork"), bgo__has_hub=_documents(*(hub.feature for hub in network.hubs)))
     for rank, hub in enumerate(network.hubs, 1):
         analysis.part(
             "NetworkHub",
@@ -200,7 +193,7 @@ def _write_network(analysis: Analysis, network: Network) -> None:
             correlation=edge.correlation,
             fdr=edge.fdr,
         )
-        if reliable and len(set(ends)) == 2:
+        if len(set(ends)) == 2:
             out.add(node, bgo__has_link=link)
             out.add(link, a=bgo("NetworkLink"), bgo__connects=ends, bgo__strength=edge.correlation)
             if edge.fdr <= _MAX_COEXPRESSION_FDR:

@@ -34,7 +34,7 @@ def sample(id, label, genes, *, of=None, best=None, attributes=None, out_of_fold
     )
 
 
-def findings(label):
+def findings(label, reliable=True):
     curve = tuple(facts.SurvivalPoint(month + 0.25, 1 - month / 100, 60 - month) for month in range(60))
     groups = (facts.SurvivalGroup("high", 60, 40, 50.0, curve), facts.SurvivalGroup("low", 1, 1, 17.75))
     arms = (
@@ -52,14 +52,16 @@ def findings(label):
                 label, "GO:0022008", "neurogenesis", ("3642", "4916"), 2, 9, 99, 11.0, 0.01, 0.02
             ),
         ),
-        (facts.SurvivalTest("gene", "NTRK3", groups, 4.2, 0.04, 0.1, NTRK3, AWKWARD),),
+        (facts.SurvivalTest("gene", "NTRK3", groups, 4.2, 0.04, 0.1, NTRK3, AWKWARD, reliable=reliable),),
         (facts.Treatment(("etoposide", AWKWARD), arms, 0.5, regimen=True),),
         (facts.Network(label, (facts.Hub(INSM1, 1.0), facts.Hub(UNMAPPED, 0.5)), edges),),
     )
 
 
 def task(of):
-    return facts.Task(of.task, AWKWARD, of.classes, of, {"accuracy": 0.9}, findings(of.classes[1]))
+    return facts.Task(
+        of.task, AWKWARD, of.classes, of, {"accuracy": 0.9}, findings(of.classes[1], of.reliable)
+    )
 
 
 def everything():

@@ -199,7 +199,7 @@ def test_genes_against_treatment(rows, findings):
 
 def test_survival_by_attribute(rows, findings):
     assert set(rows) == {
-        (test.name, it.name, it.patients, it.deaths, it.median_months, test.p_value, test.fdr, "unreliable")
+        (test.name, it.name, it.patients, it.deaths, it.median, test.p_value, test.fdr, "reliable")
         for test in findings["outcome"].survival
         for it in test.groups
         if test.by == "attribute" and test.p_value is not None
@@ -209,7 +209,7 @@ def test_survival_by_attribute(rows, findings):
 def test_survival_curves(rows, findings):
     (test,) = (test for test in findings["outcome"].survival if test.name == "metastasis")
     assert set(rows) == {
-        (group.name, point.months, point.survival, point.at_risk, "unreliable")
+        (group.name, point.time, point.survival, point.at_risk, "reliable")
         for group in test.groups
         for point in group.curve
     }

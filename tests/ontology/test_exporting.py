@@ -81,7 +81,7 @@ def test_the_zip_holds_the_modules_and_their_catalogue(awkward_chunks):
     assert {*files.values(), "catalog-v001.xml"} == set(archive.namelist())
     modules = {name: archive.read(file) for name, file in files.items()}
     assert count(modules[CNS_ONTOLOGY], f"<{CNS_ONTOLOGY}> owl:imports <{BGO_ONTOLOGY}>") == 1
-    assert count(modules[BGO_ONTOLOGY], '[] bgo:has_hub [ rdfs:label "INSM1" ; bgo:encodes [] ]') == 1
+    assert count(modules[BGO_ONTOLOGY], '[] bgo:has_hub [ rdfs:label "INSM1" ; bgo:encodes [] ]') == 2
     assert CNS.encode() not in modules[BGO_ONTOLOGY].replace(f'xmlns:cns="{CNS}"'.encode(), b"")
     assert triples(export(awkward_chunks)) <= set().union(*map(triples, modules.values()))
 

@@ -5,7 +5,19 @@ from dataclasses import replace
 from ontology import facts, queries
 from ontology.store.graph import Graph
 from ontology.vocabulary import CNS, PREFIXES
-from tests.ontology.made_up import AWKWARD, GFAP, INSM1, NTRK3, TASK, UNMAPPED, chunks_of, findings, sample
+from tests.ontology.made_up import (
+    AWKWARD,
+    GFAP,
+    INSM1,
+    NTRK3,
+    TASK,
+    UNMAPPED,
+    chunks_of,
+    findings,
+    model,
+    sample,
+    task,
+)
 
 
 def column(graph, where):
@@ -58,12 +70,36 @@ def test_comparisons_and_panels_keep_their_uncertainty(awkward_graph):
     assert len(column(awkward_graph, "?x a cns:SurvivalTest ; cns:caveat []")) == 2
 
 
-def test_all_that_a_chance_task_finds_is_marked(awkward_graph):
-    of_fate = "{ ?node cns:in_task task:fate } UNION { task:fate cns:has_finding/cns:has_part+ ?node }"
-    assert column(awkward_graph, f"{of_fate} OPTIONAL {{ ?node cns:reliability ?x }}") == ["unreliable"]
-    labels = column(awkward_graph, "task:fate cns:has_finding/rdfs:label ?x")
-    assert len(labels) == 6
-    assert all(label.endswith("(unreliable)") for label in labels)
+def test_what_rests_on_a_chance_task_is_marked_and_nothing_else(awkward_graph):
+    def kinds(mark):
+        of_fate = f'?it cns:in_task task:fate ; cns:reliability "{mark}" ; a ?x .'
+        assert (
+            column(awkward_graph, f"{of_fate} ?it cns:has_part+/cns:reliability ?m FILTER (?m != '{mark}')")
+            == []
+        )
+        return {kind.removeprefix(CNS) for kind in column(awkward_graph, of_fate) if kind.startswith(CNS)}
+
+    assert kinds("reliable") == {"Enrichment", "ClassNetwork"}
+    assert kinds("unreliable") == {
+        "Prediction",
+        "OutOfFoldPrediction",
+        "GeneImportance",
+        "DiscriminantFinding",
+        "SurvivalTest",
+        "TreatmentAssociation",
+    }
+    labels = column(
+        awkward_graph, 'task:fate cns:has_finding [ rdfs:label ?x ; cns:reliability "unreliable" ]'
+    )
+    assert [label.endswith("(unreliable)") for label in labels] == [True] * 4
+
+
+def test_times_in_an_unstated_unit_are_not_given_as_months():
+    known = task(model())
+    tests = tuple(replace(test, unit=None) for test in known.findings.survival)
+    graph = Graph.of(chunks_of([replace(known, findings=facts.Findings(survival=tests))]))
+    assert column(graph, "[] cns:deaths ?x") == [1, 40]
+    assert column(graph, "[] cns:months|cns:median_months ?x") == []
 
 
 def test_a_chance_task_makes_no_statement_that_cannot_carry_the_mark(awkward_graph):
@@ -71,7 +107,6 @@ def test_a_chance_task_makes_no_statement_that_cannot_carry_the_mark(awkward_gra
         "sample:s4 cns:has_important_gene|cns:has_predicted_class ?x",
         "sample:s4 cns:has_prediction/(cns:has_best_class|cns:has_call|cns:probability) ?x",
         "task:fate cns:has_class/cns:has_discriminant_gene ?x",
-        "task:fate cns:has_finding/(bgo:has_hub|bgo:has_link) ?x",
     ):
         assert column(awkward_graph, bare) == []
 

@@ -1,6 +1,6 @@
 """Tasks, and what is known about their classes. An id may hold a slash, so the plain route comes last."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Body, Path, Query, Request, Response
 
@@ -42,7 +42,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
     def survival(
         id: TaskId,
         listing: Paged,
-        by: Literal["gene", "attribute", "prediction"] | None = None,
+        by: facts.Grouping | None = None,
         name: Annotated[str | None, Query(description="Any measured gene, or any attribute.")] = None,
     ) -> Response:
         """Kaplan-Meier curves and log-rank tests, where the cohort has follow-up."""

@@ -1,6 +1,6 @@
 """The numbers behind plots: a task's map and heat map, genes by class, and new samples among them."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -12,6 +12,7 @@ from analytics.normalisation.positions import CURVES, GAP, TOP, rank_positions
 from analytics.normalisation.ranked import RankedCohort
 from analytics.types import Indices, Mask, Matrix, Vector
 from app.errors import Conflict
+from app.knowledge import views
 from app.knowledge.context import Context
 from app.knowledge.measurements import Measurements
 from app.knowledge.reference import Reference
@@ -23,6 +24,7 @@ MOST_SHOWN = 1_000
 """Of a larger reference, plots show this many samples, shared equally among the classes."""
 _HEAT_MAP_SAMPLES = 200
 _COMPONENTS = 3
+_LOADED_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,14 @@ class SampleMap:
 
 
 @dataclass(frozen=True)
+class Place:
+    """`own` is the median of the neighbours. A sample with no call has none: it may be unlike them all."""
+
+    neighbours: Matrix  # neighbours x components
+    own: Vector | None
+
+
+@dataclass(frozen=True)
 class GeneValues:
     """`own` has a new sample's value for each feature, on the same scale as the reference's."""
 
@@ -59,26 +69,11 @@ class GeneValues:
 class _Ranks:
     """The reference ranked on just these columns: ranks over different genes cannot be compared."""
 
-    def __init__(self, X: Matrix, columns: Indices, shown: Shown) -> None:
-        self.columns, self._shown = columns, shown
+    def __init__(self, X: Matrix, columns: Indices) -> None:
+        self.columns = columns
         self.positions = rank_positions(X if len(columns) == X.shape[1] else X[:, columns])
         curve = RankedCohort(self.positions, np.zeros(len(X), np.intp)).natural_curve
         self.levels = CURVES[curve].astype(np.float32)  # by position
-
-    @cached_property
-    def projection(self) -> Projection:
-        """A component's sign is arbitrary. Its farthest class goes to the plus side, whatever the genes."""
-        found, shown = fit_projection(self.levels[self.positions], _COMPONENTS), self._shown
-        means = np.array(
-            [found.coordinates[shown.rows_of(label)].mean(axis=0) for label in set(shown.labels)]
-        )
-        signs = np.where(means.max(axis=0) >= -means.min(axis=0), 1, -1)
-        return replace(found, axes=found.axes * signs[:, None], coordinates=found.coordinates * signs)
-
-    @property
-    def map(self) -> SampleMap:
-        found = self.projection
-        return SampleMap(self._shown, found.coordinates, found.explained, len(found.columns))
 
 
 class _Subsample:
@@ -101,9 +96,18 @@ class _Subsample:
             self.reference = Reference(task, Measurements.load(db, cohort, ids), y[rows])
         self.shown = Shown(ids, [stored[id_].name for id_ in ids], y[rows].tolist(), len(members))
         self.X, self._features = self.reference.data.X, self.reference.data.features
-        self._ranks = lru_cache(3)(
-            lambda mask: _Ranks(self.X, np.flatnonzero(np.frombuffer(mask, bool)), self.shown)
+        self._ranks = lru_cache(3)(lambda mask: _Ranks(self.X, np.flatnonzero(np.frombuffer(mask, bool))))
+
+    @cached_property
+    def projection(self) -> Projection:
+        """A component's sign is arbitrary, so its farthest class goes to the plus side."""
+        ranks, shown = self.ranks(), self.shown
+        found = fit_projection(ranks.levels[ranks.positions], _COMPONENTS)
+        means = np.array(
+            [found.coordinates[shown.rows_of(label)].mean(axis=0) for label in set(shown.labels)]
         )
+        signs = np.where(means.max(axis=0) >= -means.min(axis=0), 1, -1)
+        return replace(found, axes=found.axes * signs[:, None], coordinates=found.coordinates * signs)
 
     def ranks(self, shared: Mask | None = None) -> _Ranks:
         return self._ranks((np.ones(self.X.shape[1], bool) if shared is None else shared).tobytes())
@@ -118,13 +122,12 @@ class _Subsample:
 
 
 class Newcomers:
-    """Samples from any platform among a task's reference. They play no part in its map."""
+    """Samples from any platform, ranked like a task's reference on the genes that they share with it."""
 
     def __init__(self, subsample: _Subsample, aligned: Matrix) -> None:
         self._subsample = subsample
         self._ranks = ranks = subsample.ranks(np.count_nonzero(~np.isnan(aligned), axis=0) > 0)
         self._positions = rank_positions(aligned[:, ranks.columns])
-        self.map, self.places = ranks.map, ranks.projection.place(ranks.levels[self._positions])
 
     def percentiles(self, row: int, names: Sequence[str]) -> GeneValues:
         """Where each gene ranks within its own sample, from 0 to 100: that needs no common unit."""
@@ -143,7 +146,22 @@ class Charts:
         self._load = lru_cache(8)(lambda task_id, *state: _Subsample(context, task_id))
 
     def sample_map(self, task_id: str) -> SampleMap:
-        return self._subsample(task_id).ranks().map
+        subsample = self._subsample(task_id)
+        found = subsample.projection
+        return SampleMap(subsample.shown, found.coordinates, found.explained, len(found.columns))
+
+    def places(self, task_id: str, diagnoses: Sequence[views.Diagnosis]) -> list[Place]:
+        """Each sample on the task's map, by way of its neighbours under the model.
+
+        Its own values cannot be projected: from another platform they drift to the middle of the map, and
+        into whichever class lies there.
+        """
+        known = self._coordinates(task_id, {near.id for one in diagnoses for near in one.neighbours})
+        places, width = [], len(self._subsample(task_id).projection.axes)
+        for one in diagnoses:
+            near = np.reshape([known[it.id] for it in one.neighbours if it.id in known], (-1, width))
+            places.append(Place(near, np.median(near, axis=0) if one.call and len(near) else None))
+        return places
 
     def as_measured(self, task_id: str, names: Sequence[str]) -> GeneValues:
         subsample = self._subsample(task_id)
@@ -178,6 +196,20 @@ class Charts:
             else:
                 features = self._context.read(profiles.features, cohort.platform)
         return self.newcomers(task_id, features, values[None])
+
+    def _coordinates(self, task_id: str, ids: Set[str]) -> dict[str, Vector]:
+        """Of the samples that the map shows, and of any of these that it had no room for."""
+        subsample = self._subsample(task_id)
+        projection, cohort = subsample.projection, subsample.reference.data.cohort
+        known = dict(zip(subsample.shown.ids, projection.coordinates, strict=True))
+        if hidden := ids - known.keys():
+            with self._context.record.reading() as db:
+                members = [id_ for id_ in cohorts.members(db, cohort.id) if id_ in hidden]
+                for start in range(0, len(members), _LOADED_AT_ONCE):
+                    some = Measurements.load(db, cohort, members[start : start + _LOADED_AT_ONCE])
+                    levels = subsample.ranks().levels[rank_positions(some.X)]
+                    known.update(zip(some.ids, projection.place(levels), strict=True))
+        return known
 
     def _subsample(self, task_id: str) -> _Subsample:
         model = self._context.task(task_id).model

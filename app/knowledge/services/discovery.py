@@ -1,7 +1,6 @@
 """What is known about a task's classes: their genes, the genes' functions, survival and treatment."""
 
 from functools import lru_cache
-from typing import Literal
 
 from app.errors import BadInput, NotFound
 from app.genes.catalogue import load_catalogue
@@ -11,8 +10,6 @@ from app.knowledge.names import chosen
 from app.record import chunks, tasks
 from ontology import facts, queries
 from ontology.store.graph import Graph
-
-Grouping = Literal["gene", "attribute", "prediction"]
 
 
 class Discovery:
@@ -27,19 +24,15 @@ class Discovery:
         return [gene for gene in genes if gene.label in classes]
 
     def enrichment(self, task_id: str, label: str | None = None) -> list[views.Enrichment]:
-        classes, reliable, symbol = (
-            self._classes(task_id, label),
-            self._reliable(task_id),
-            load_catalogue().symbol,
-        )
+        classes, symbol = self._classes(task_id, label), load_catalogue().symbol
         return [
-            views.Enrichment(**vars(term), symbols=tuple(map(symbol, term.genes)), reliable=reliable)
+            views.Enrichment(**vars(term), symbols=tuple(map(symbol, term.genes)))
             for term in self._findings(task_id).enrichment
             if term.label in classes
         ]
 
     def treatments(self, task_id: str) -> list[views.Treatment]:
-        reliable = self._reliable(task_id)
+        reliable = self._context.task(task_id).model.reliable
         return [views.Treatment(**vars(one), reliable=reliable) for one in self._findings(task_id).treatments]
 
     def networks(self, task_id: str, label: str | None = None) -> list[views.Network]:
@@ -49,7 +42,7 @@ class Discovery:
         ]
 
     def survival(
-        self, task_id: str, by: Grouping | None = None, name: str | None = None
+        self, task_id: str, by: facts.Grouping | None = None, name: str | None = None
     ) -> list[facts.SurvivalTest]:
         """The tests made when the task was fitted or, given a name, those of any gene or attribute."""
         if not name:
@@ -79,9 +72,6 @@ class Discovery:
 
     def _findings(self, task_id: str) -> facts.Findings:
         return self._context.read(tasks.findings, self._context.task(task_id).question.id)
-
-    def _reliable(self, task_id: str) -> bool:
-        return self._context.task(task_id).model.reliable
 
     def _classes(self, task_id: str, label: str | None) -> tuple[str, ...]:
         classes = self._context.task(task_id).model.classes

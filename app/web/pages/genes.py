@@ -22,7 +22,8 @@ def router(kb: KnowledgeBase) -> APIRouter:
         plots = []
         for task in measuring[:_TASKS_DRAWN]:
             values = kb.charts.as_measured(task.id, gene.features[task.cohort][:_FEATURES_DRAWN])
-            plots.append((task, box_plots(task, values, "Expression, as measured", reliable=task.reliable)))
+            reliable = task.reliable or task.id not in sets_apart
+            plots.append((task, box_plots(task, values, "Expression, as measured", reliable=reliable)))
         matters_in = dict.fromkeys(one.task for one in gene.important_for if one.task in tasks)
         samples = {task: kb.samples.find(SampleFilter(gene=gene.id, task=task)) for task in matters_in}
         return page(

@@ -1,6 +1,6 @@
 """A task's pages. Each view is a page of its own, which works out only what it shows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import zip_longest
 from typing import Annotated, Literal
@@ -94,37 +94,19 @@ def _functions(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
 
 
 def _survival(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
-    own = {gene.feature for gene in kb.discovery.discriminant_genes(task.id)}
-
-    def judged(tests: Sequence[SurvivalTest]) -> list[tuple[SurvivalTest, bool]]:
-        """A test is as reliable as the task if the task chose its gene or made its groups."""
-        return [
-            (
-                test,
-                task.reliable or not (test.by == "prediction" or (test.feature and test.feature.name in own)),
-            )
-            for test in tests
-        ]
-
-    tests, error = judged(kb.discovery.survival(task.id)), None
+    tests, error = kb.discovery.survival(task.id), None
     drawn = tests[:_CURVES] if wanted.test is None else tests[wanted.test :][:1]
     if name := wanted.name.strip():
         try:
-            drawn = judged(kb.discovery.survival(task.id, wanted.by, name))
+            drawn = kb.discovery.survival(task.id, wanted.by, name)
         except (BadInput, NotFound) as refusal:
             drawn, error = [], str(refusal)
     treatments = kb.discovery.treatments(task.id)
     return {
         "error": error,
-        "curves": [
-            (test, survival_plot(task, test, reliable=reliable), _steps(test, reliable))
-            for test, reliable in drawn
-        ],
+        "curves": [(test, survival_plot(task, test), _steps(test)) for test in drawn],
         "tests": tests,
-        "test_rows": [
-            vars(test) | {"groups": _deaths(test), "reliable": reliable} for test, reliable in tests
-        ],
-        "deaths": _deaths,
+        "test_rows": [vars(test) | {"groups": test.deaths} for test in tests],
         "treatments": treatments,
         "treatment_rows": [
             one.model_dump(exclude={"groups"})
@@ -136,13 +118,9 @@ def _survival(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
     }
 
 
-def _deaths(test: SurvivalTest) -> str:
-    return ", ".join(f"{group.name} {group.deaths}/{group.patients}" for group in test.groups)
-
-
-def _steps(test: SurvivalTest, reliable: bool) -> list[Values]:
+def _steps(test: SurvivalTest) -> list[Values]:
     return [
-        {"group": group.name, **vars(point), "reliable": reliable}
+        {"group": group.name, **vars(point), "unit": test.unit, "reliable": test.reliable}
         for group in test.groups
         for point in group.curve
     ]

@@ -1,7 +1,9 @@
 """The reference on its principal components, and new samples on that map."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from app.knowledge import views
 from app.web.addresses import address
@@ -9,8 +11,8 @@ from app.web.colours import INK, colours, symbols
 from app.web.plots.figure import Figure, Trace, axis, figure, label, rounded, subsample_note, text
 
 if TYPE_CHECKING:
-    from analytics.types import Matrix
-    from app.knowledge.services.charts import Newcomers, SampleMap
+    from analytics.types import Matrix, Vector
+    from app.knowledge.services.charts import Place, SampleMap
 
 _CROWDED = 200
 
@@ -47,29 +49,29 @@ def map_plot(task: views.Task, found: "SampleMap", dimensions: int = 2) -> Figur
     )
 
 
-def sample_on_map(task: views.Task, newcomers: "Newcomers", row: int, diagnosis: views.Diagnosis) -> Figure:
-    near = {neighbour.id for neighbour in diagnosis.neighbours}
-    rows = [index for index, id_ in enumerate(newcomers.map.samples.ids) if id_ in near]
-    rings = _points(newcomers.map.coordinates[rows, :2], "neighbours") | {
+def sample_on_map(diagnosis: views.Diagnosis, place: "Place") -> list[Trace]:
+    rings = _points(place.neighbours[:, :2], "neighbours") | {
         "marker": {"symbol": "circle-open", "size": 16, "color": INK, "line": {"width": 0.8}},
         "hoverinfo": "skip",
     }
-    star = _points(newcomers.places[[row], :2], "this sample") | {
+    if place.own is None:
+        return [rings]
+    star = _points(place.own[None, :2], "this sample") | {
         "text": [text(diagnosis.sample)],
         "marker": {"symbol": "star", "size": 20, "color": INK, "line": {"color": "white", "width": 1}},
     }
-    return _on_map(task, newcomers, rings, star)
+    return [rings, star]
 
 
-def batch_on_map(task: views.Task, newcomers: "Newcomers", drawn: Mapping[int, views.Diagnosis]) -> Figure:
+def batch_on_map(task: views.Task, called: Sequence[tuple[views.Diagnosis, "Vector"]]) -> list[Trace]:
     colour = colours(task.classes)
-    stars = _points(newcomers.places[list(drawn), :2], "your samples") | {
-        "text": [text(f"{one.sample}: {one.call or 'no call'}") for one in drawn.values()],
+    stars = _points(np.array([place[:2] for _, place in called]), "your samples") | {
+        "text": [text(f"{one.sample}: {one.call}") for one, _ in called],
         "hoverinfo": "text",
         "marker": {
             "symbol": "star",
-            "size": 9 if len(drawn) > _CROWDED else 14,
-            "color": [colour.get(one.call or "", "white") for one in drawn.values()],
+            "size": 9 if len(called) > _CROWDED else 14,
+            "color": [colour.get(str(one.call), INK) for one, _ in called],
             "line": {"color": INK, "width": 1},
         },
     }
@@ -81,12 +83,7 @@ def batch_on_map(task: views.Task, newcomers: "Newcomers", drawn: Mapping[int, v
         "mode": "markers",
         "marker": {"symbol": "star", "color": INK},
     }
-    return _on_map(task, newcomers, stars | {"showlegend": False}, key)
-
-
-def _on_map(task: views.Task, newcomers: "Newcomers", *traces: Trace) -> Figure:
-    """Names the map, which a report holds only once."""
-    return {"map": task.id, "data": traces, "note": subsample_note(newcomers.map.samples)}
+    return [stars | {"showlegend": False}, key]
 
 
 def _points(coordinates: "Matrix", name: str) -> Trace:

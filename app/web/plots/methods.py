@@ -72,7 +72,7 @@ def panel_plot(panel: Panel) -> Figure:
         "xaxis": axis("Genes in the panel", type="log", tickvals=sizes),
         "yaxis": _ACCURACY,
     }
-    return figure(traces, layout, reliable=panel.beats_chance and panel.model.reliable)
+    return figure(traces, layout, reliable=panel.reliable)
 
 
 def _measured(scores: Sequence[MethodScore | PanelPoint]) -> tuple[list[float], dict[str, object]]:

@@ -10,7 +10,7 @@ from ontology.facts import SurvivalTest
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
 
-def survival_plot(task: views.Task, test: SurvivalTest, *, reliable: bool) -> Figure:
+def survival_plot(task: views.Task, test: SurvivalTest) -> Figure:
     names = tuple(group.name for group in test.groups)
     colour = colours(task.classes if set(names) <= set(task.classes) else names)
     curves = [
@@ -18,7 +18,7 @@ def survival_plot(task: views.Task, test: SurvivalTest, *, reliable: bool) -> Fi
             "type": "scatter",
             "mode": "lines",
             "name": f"{label(group.name)} (n = {group.patients:,})",
-            "x": rounded([point.months for point in group.curve]),
+            "x": rounded([point.time for point in group.curve]),
             "y": rounded([point.survival for point in group.curve]),
             "text": [f"{point.at_risk:,} at risk" for point in group.curve],
             "line": {"shape": "hv", "color": colour[group.name], "dash": dash},
@@ -30,7 +30,9 @@ def survival_plot(task: views.Task, test: SurvivalTest, *, reliable: bool) -> Fi
         "height": 360,
         "showlegend": True,
         "legend": {"title": {"text": label(test.name)}},
-        "xaxis": axis("Months from diagnosis", rangemode="tozero"),
+        "xaxis": axis(
+            "Months from diagnosis" if test.unit else "Time, in the table's own unit", rangemode="tozero"
+        ),
         "yaxis": axis("Surviving", range=[0, 1.03], tickformat=".0%"),
     }
-    return figure(curves, layout, reliable=reliable)
+    return figure(curves, layout, reliable=test.reliable)

@@ -20,15 +20,9 @@ def test_it_agrees_with_scikit_learn(X, genes):
     assert ours.place(X) == pytest.approx(ours.coordinates)
 
 
-def test_a_sample_with_half_the_genes_lands_in_the_same_place(X):
-    projection, partial = fit_projection(X), X.copy()
-    partial[:, ::2] = np.nan
-    assert projection.place(partial) == pytest.approx(projection.coordinates, abs=1.5)
-
-
 @pytest.mark.filterwarnings("error")
-def test_gaps_in_the_reference_and_a_sample_with_no_gene(X):
+def test_gaps_in_the_reference(X):
     X[0, :5], X[:, 7] = np.nan, np.nan
     projection = fit_projection(X)
     assert np.isfinite(projection.coordinates).all()
-    assert np.isnan(projection.place(np.full((1, 400), np.nan))).all()
+    assert projection.place(X) == pytest.approx(projection.coordinates)

@@ -8,17 +8,17 @@ from scipy import stats
 from analytics.diagnosis.results import Coverage, Diagnosis, GeneEvidence
 from app.data.bundled import pomeroy_a, pomeroy_b, pomeroy_clinical
 from app.data.downloads import fetch_northcott
+from app.discovery.evidence import Evidence
 from app.discovery.findings import discover
-from app.discovery.reference import Reference
 from app.discovery.survival import survival_by
 from app.errors import BadInput, NotFound
 from app.genes.catalogue import load_catalogue
 from ontology.facts import Feature, Findings, Support
 
 
-def said(best, column, refusal=None):
+def said(best, column):
     genes = (GeneEvidence(column, 1.0, "up"),)
-    return Diagnosis(best, None, None, refusal, {}, genes, (), (), Coverage(1, 1, 1, 1), None)
+    return Diagnosis(best, None, None, None, {}, genes, (), (), Coverage(1, 1, 1, 1), None)
 
 
 def reference_of(cohort, label, task="own-label"):
@@ -28,7 +28,7 @@ def reference_of(cohort, label, task="own-label"):
     attributes = tuple(clinical[cohort.samples[row]] for row in rows)
     diagnoses = tuple(said(its[label], int(its.get("status") != "dead")) for its in attributes)
     y, features = np.array([its[label] for its in attributes]), load_catalogue().features(cohort.features)
-    return Reference(task, cohort.values[rows], y, features, attributes, diagnoses, label_column=label)
+    return Evidence(task, cohort.values[rows], y, features, attributes, diagnoses, label_column=label)
 
 
 def findings_of(reference, label, probe):
@@ -74,7 +74,7 @@ def test_the_subgroups_have_their_known_functions(real_data):
     cohort = fetch_northcott(real_data)
     y = np.array([cohort.attributes[sample].get("subgroup", "") for sample in cohort.samples])
     X, y, features = cohort.values[y != ""], y[y != ""], load_catalogue().features(cohort.features)
-    findings = discover(Reference("subgroup", X, y, features, ({},) * len(y), ()), [], load_catalogue())
+    findings = discover(Evidence("subgroup", X, y, features, ({},) * len(y), ()), [], load_catalogue())
     assert any("GLI proteins" in name for name in functions_of(findings, "SHH"))
     assert "visual perception" in functions_of(findings, "Group3")
 
@@ -89,9 +89,24 @@ def test_findings_survive_json_with_gaps_and_unknown_genes(histology):
     assert [gene.p_value is None for gene in findings.discriminant_genes] == [True, True, False]
 
 
-def test_genes_of_a_task_at_chance_are_unreliable(outcome):
-    at_chance = replace(outcome, diagnoses=tuple(said(label, 0, "chance") for label in outcome.y))
-    assert not findings_of(at_chance, "alive", "U05012_s_at").discriminant_genes[0].reliable
+def test_only_what_rests_on_a_task_at_chance_is_unreliable(outcome):
+    found = findings_of(replace(outcome, reliable=False), "alive", "J03040_at")
+    assert not found.discriminant_genes[0].reliable
+    assert {test.name for test in found.survival if not test.reliable} == {"SPARC", "predicted class"}
+    assert {"sex", "NTRK3"} < {test.name for test in found.survival}
+
+
+def test_the_graph_and_the_service_mark_the_same_findings(bundled_kb):
+    discovery = bundled_kb.discovery
+    for kind, found in {
+        "DiscriminantFinding": discovery.discriminant_genes("outcome"),
+        "SurvivalTest": discovery.survival("outcome"),
+        "TreatmentAssociation": discovery.treatments("outcome"),
+        "ClassNetwork": discovery.networks("outcome"),
+    }.items():
+        query = f"SELECT * {{ ?it a cns:{kind} ; cns:in_task task:outcome ; cns:reliability ?mark }}"
+        marks = [row["mark"] == "reliable" for row in bundled_kb.context.graph.select(query)]
+        assert sorted(marks) == sorted(one.reliable for one in found) != []
 
 
 def test_survival_by_gene_agrees_with_scipy(histology):
@@ -124,7 +139,8 @@ def test_genes_chosen_by_outcome_get_no_p_value(histology, outcome):
 def test_a_gene_that_is_asked_for_has_the_same_caveat(bundled_kb, outcome):
     chosen = next(test for test in bundled_kb.discovery.survival("outcome", "gene") if test.p_value is None)
     (asked,) = bundled_kb.discovery.survival("outcome", "gene", chosen.feature.name)
-    assert (asked.p_value, asked.caveat) == (None, chosen.caveat)
+    assert (asked.p_value, asked.caveat, asked.reliable) == (None, chosen.caveat, False)
+    assert bundled_kb.discovery.survival("outcome", "attribute", "sex")[0].reliable
     assert "other grounds" in survival_by(replace(outcome, diagnoses=()), "gene", "J03040_at").caveat
 
 
@@ -162,7 +178,7 @@ def test_a_tiny_group_is_drawn_but_not_tested(histology):
 
 
 def test_a_patient_with_two_samples_counts_once(histology):
-    twice = Reference(
+    twice = Evidence(
         histology.task,
         np.tile(histology.X, (2, 1)),
         np.tile(histology.y, 2),

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
-from app.data.bundled import pomeroy_a
+from app.data.bundled import EXAMPLE, pomeroy_a
 from app.knowledge.services import charts
 from app.knowledge.services.class_tree import ontology_classes
+from app.reading.expression import read_expression
 from app.web import wording
 from app.web.colours import colours
+from benchmarks.placement import nearest_classes
 from ontology.vocabulary import CNS
 
 INSM1 = "M93119_at"
@@ -19,13 +21,29 @@ def cohort():
     return pomeroy_a()
 
 
-def test_a_reference_sample_lands_on_its_own_point_in_any_unit_and_order(bundled_kb, cohort):
-    newcomers = bundled_kb.charts.newcomers(
-        "tumour-type", cohort.features[::-1], np.log2(cohort.values[:, ::-1])
+@pytest.mark.parametrize("name", ["gbm_sturm2012", "glioma_freije2004"])
+def test_gliomas_of_other_platforms_land_among_the_gliomas(bundled_kb, real_data, name):
+    nearest = nearest_classes(bundled_kb, read_expression(real_data / "cohorts" / name / "expression.tsv.gz"))
+    assert nearest.count("glioma") > 0.9 * len(nearest) > 10
+
+
+def test_only_a_call_has_a_place_of_its_own(bundled_kb):
+    (called,) = bundled_kb.diagnoses.diagnose(read_expression(EXAMPLE))
+    changes = ({}, {"call": None}, {"neighbours": ()})
+    places = bundled_kb.charts.places("tumour-type", [called.model_copy(update=one) for one in changes])
+    assert [(len(it.neighbours), it.own is not None) for it in places] == [(5, True), (5, False), (0, False)]
+
+
+def test_neighbours_that_the_map_has_no_room_for_are_placed_too(bundled_kb, monkeypatch):
+    monkeypatch.setattr(charts, "MOST_SHOWN", 20)
+    small = charts.Charts(bundled_kb.context)
+    (diagnosis,) = bundled_kb.diagnoses.diagnose(read_expression(EXAMPLE))
+    found, (place,) = small.sample_map("tumour-type"), small.places("tumour-type", [diagnosis])
+    assert {one.id for one in diagnosis.neighbours} - set(found.samples.ids)
+    assert len(place.neighbours) == 5
+    assert (
+        found.samples.labels[np.linalg.norm(found.coordinates - place.own, axis=1).argmin()] == diagnosis.call
     )
-    found = bundled_kb.charts.sample_map("tumour-type")
-    rows = [cohort.samples.index(name) for name in found.samples.names]
-    np.testing.assert_allclose(newcomers.places[rows], found.coordinates, atol=0.01)
 
 
 def test_percentiles_are_taken_among_the_shared_genes_on_both_sides(bundled_kb, cohort):

@@ -131,7 +131,9 @@ def test_finding_the_genes_of_a_class(page, site):
     page.locator(".found a").first.click()
     expect(page.locator("h1")).to_have_text("INSM1")
     expect(drawn(page, "Tumour type").locator(".points path")).to_have_count(42)
-    expect(drawn(page, "Medulloblastoma outcome")).to_contain_text("Unreliable")
+    expect(drawn(page, "Medulloblastoma outcome")).not_to_contain_text(
+        "Unreliable"
+    )  # it did not choose INSM1
     expect(page.get_by_role("link", name="3642")).to_have_attribute(
         "href", "https://www.ncbi.nlm.nih.gov/gene/3642"
     )
@@ -323,6 +325,16 @@ def test_each_page_has_the_policy_and_the_warning(site, path, status, words):
     assert (response.status_code, response.text.count(WARNING)) == (status, 1)
     assert words in response.text
     assert "script-src 'self';" in response.headers["content-security-policy"]
+
+
+def test_pages_mark_only_what_rests_on_a_task_at_chance(site):
+    def is_marked(path, **parameters):
+        return "Unreliable: does not beat chance" in site.http.get(path, params=parameters or None).text
+
+    chosen = next(one for one in site.items("/api/tasks/outcome/discriminant-genes") if one["entrez"])
+    assert is_marked(f"/genes/{chosen['entrez']}")
+    assert is_marked("/tasks/outcome", view="survival", name=chosen["feature"])
+    assert not is_marked("/tasks/outcome", view="survival", by="attribute", name="sex")
 
 
 def test_only_assets_and_the_sign_in_page_are_open(site):

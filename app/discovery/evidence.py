@@ -11,7 +11,7 @@ from ontology.terms import class_terms
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class Evidence:
     """The rows of `X`, `y`, `attributes`, `diagnoses` (out of fold) and `groups` (patients) are in step."""
 
     task: str
@@ -22,10 +22,7 @@ class Reference:
     diagnoses: tuple[Diagnosis, ...]
     groups: Labels | None = None
     label_column: str = ""
-
-    @property
-    def reliable(self) -> bool:
-        return all(diagnosis.refusal != "chance" for diagnosis in self.diagnoses)
+    reliable: bool = True  # whether the model beats chance
 
     @cached_property
     def columns(self) -> dict[str, int]:

@@ -1,0 +1,84 @@
+"""Survival columns as users' tables have them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from app.discovery.evidence import Evidence
+from app.discovery.follow_up import follow_up
+from app.discovery.survival import survival_by
+from app.reading.cohort import read_cohort
+
+TIMES, DEATHS = "12.5 3 40 7", "1 0 0 1"
+
+
+def evidence_of(rows):
+    return Evidence("task", np.empty((len(rows), 0)), np.full(len(rows), "tumour"), (), tuple(rows), ())
+
+
+def read(columns):
+    rows = zip(*(cells.split() for cells in columns.values()), strict=True)
+    return follow_up(evidence_of([dict(zip(columns, row, strict=True)) for row in rows]))
+
+
+@pytest.mark.parametrize(
+    ("columns", "unit"),
+    [
+        ({"OS_MONTHS": TIMES, "OS_STATUS": "1:DECEASED 0:LIVING 0:LIVING 1:DECEASED"}, "months"),
+        (
+            {"OS_MONTHS": TIMES, "OS_STATUS": DEATHS, "DFS_MONTHS": "1 2 3 4", "DFS_STATUS": "0 1 1 1"},
+            "months",
+        ),
+        ({"Survival (months)": TIMES, "event": "1.0 0.0 0.0 1.0"}, "months"),
+        ({"survival": TIMES, "status": DEATHS, "IDH1_status": "0 0 1 1"}, None),
+        ({"survival:ch1": "12,5 3 40 7", "Status": "dead alive alive dead"}, None),
+        ({"OS.time": TIMES, "OS": DEATHS, "PFI": "1 1 1 0"}, None),
+    ],
+)
+def test_tables_whose_meaning_is_plain(columns, unit):
+    found = read(columns)
+    assert (found.times.tolist(), found.died.tolist()) == ([12.5, 3, 40, 7], [True, False, False, True])
+    assert (found.known.all(), found.unit) == (True, unit)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"survival": TIMES, "status": "2 1 1 2"},
+        {"survival": TIMES, "status": "1 0 2 1"},
+        {"survival": TIMES, "vital_status": DEATHS},
+        {"survival": TIMES, "censor": DEATHS},
+        {"survival": TIMES, "status": DEATHS, "event": "0 1 1 0"},
+        {"survival": TIMES, "status": DEATHS, "PFS": "1 2 3 4"},
+        {"survival": TIMES, "followup": "4 3 2 1", "status": DEATHS},
+        {"survival": "1,250 3 40 7", "status": DEATHS},
+        {"survival": DEATHS, "status": DEATHS},
+        {"followup_months": TIMES, "status": DEATHS},
+    ],
+)
+def test_tables_that_could_mean_two_things_give_no_curve(columns):
+    assert not read(columns).known.any()
+
+
+@pytest.mark.parametrize("name", ["gbm_sturm2012", "glioma_freije2004", "nutt2003_glioma"])
+def test_real_tables_give_the_curves_of_scipy(real_data, name):
+    path = real_data / "cohorts" / name / "samples.tsv"
+    table = pd.read_csv(path, sep="\t")
+    matrix = real_data / "cohorts" / name / "expression.tsv.gz"
+    rows = read_cohort(matrix, path, labels=["label"]).expression.attributes.values()
+    test = survival_by(evidence_of(list(rows)), "attribute", "class")
+    table = table.dropna(subset=["survival", "status"])
+    expected = stats.ecdf(stats.CensoredData.right_censored(table.survival, table.status == 0)).sf
+    assert [point.survival for point in test.groups[0].curve[1:]] == pytest.approx(expected.probabilities)
+    assert test.unit is None
+    assert "'status', 1 is read as a death" in test.caveat
+
+
+def test_cbioportals_table_gives_months(real_data):
+    folder = real_data / "formats"
+    files = folder / "cbioportal_data_expression_median.txt", folder / "cbioportal_data_clinical_patients.txt"
+    rows = read_cohort(*files, labels=["OS_STATUS"]).expression.attributes.values()
+    test = survival_by(evidence_of(list(rows)), "attribute", "class")
+    assert test.unit == "months"
+    assert test.groups[0].deaths == sum(row.get("OS_STATUS") == "1:DECEASED" for row in rows) > 0
