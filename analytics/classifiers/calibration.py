@@ -37,15 +37,17 @@ class Calibration:
         return cls(round(float(_SHARPNESSES[sharpness]), 4), float(_LAPSES[lapse]))
 
     def probabilities(self, scores: Matrix) -> Matrix:
-        return (1 - self.lapse) * _softmax(scores * self.sharpness) + self.lapse / scores.shape[-1]
+        return np.asarray(
+            (1 - self.lapse) * _softmax(scores * self.sharpness) + self.lapse / scores.shape[-1]
+        )
 
 
 def balancing(codes: Indices) -> Vector:
     """Sample weights, of mean 1, under which every class counts equally."""
-    weights: Vector = 1 / np.bincount(codes)[codes]
-    return weights / weights.mean()
+    weights = 1 / np.bincount(codes)[codes]
+    return np.asarray(weights / weights.mean())
 
 
 def _softmax(scores: Matrix) -> Matrix:
-    raised: Matrix = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return raised / raised.sum(axis=-1, keepdims=True)
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(raised / raised.sum(axis=-1, keepdims=True))

@@ -42,7 +42,8 @@ class OvaWwknnClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` names each sample's patient, so that tuning keeps them together."""
-        self.classes_, cohort = self._ranked(*validate_data(self, X, y, **_AS_MEASURED), groups)
+        values, labels = validate_data(self, X, y, **_AS_MEASURED)
+        self.classes_, cohort = self._ranked(values, labels, groups)
         self.settings_, self.calibration_ = tune(cohort, self.n_genes, self.k, self.selector)
         self.model_ = Model(cohort, self.settings_, self.selector)
         return self

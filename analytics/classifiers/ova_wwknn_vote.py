@@ -86,4 +86,5 @@ class Neighbourhoods:
 def _distances(points: Matrix, weights: Matrix, known: Matrix, known_squares: Matrix) -> Matrix:
     weighted = weights * points
     squared: Matrix = weights @ known_squares.T - 2 * weighted @ known.T
-    return squared + (weighted * points).sum(axis=1, keepdims=True)
+    squared += (weighted * points).sum(axis=1, keepdims=True)
+    return squared

@@ -1,7 +1,8 @@
 """Diagnoses new samples, from any platform, against a labelled reference."""
 
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,6 @@ class Diagnoser:
         selector = settings.pop("selector")
         self._settings = Settings(**settings)
         self._selector = None if selector == DEFAULT_SELECTOR else make_selector(selector)
-        self._model_among = lru_cache(_MODELS_KEPT)(self._build_model_among)
 
     def diagnose(self, Q: Matrix) -> list[Diagnosis]:
         """Q has the reference's columns, with NaN for what was not measured."""
@@ -83,8 +83,11 @@ class Diagnoser:
     def _model(self) -> Model:
         return Model(self._cohort, self._settings, self._selector)
 
-    def _build_model_among(self, genes: bytes) -> Model:
-        return Model(self._cohort, self._settings, self._selector, _mask(genes))
+    @cached_property
+    def _model_among(self) -> Callable[[bytes], Model]:
+        # The cache must not refer to this object: a cycle would keep an old reference in memory.
+        build = partial(Model, self._cohort, self._settings, self._selector)
+        return lru_cache(_MODELS_KEPT)(lambda genes: build(_mask(genes)))
 
     def _model_without(self, twin: int, among: Mask | None) -> Model:
         rest = self._cohort.without(np.flatnonzero(self._kin == self._kin[twin]))

@@ -37,10 +37,10 @@ def duplicate_arrays(X: Matrix) -> list[tuple[int, int]]:
     points -= points.mean(axis=0)
     points /= np.linalg.norm(points, axis=1, keepdims=True) + 1e-9
     pairs = set()
-    for start in range(0, len(X), _BLOCK_ROWS):
+    for start in range(1, len(X), _BLOCK_ROWS):
         for row, likeness in enumerate(points[start : start + _BLOCK_ROWS] @ points.T, start):
             # Each row looks back, so that any number of copies form one chain.
-            earlier = np.argpartition(-likeness[:row], min(_CANDIDATES, row) - 1)[:_CANDIDATES] if row else []
+            earlier = np.argpartition(-likeness[:row], min(_CANDIDATES, row) - 1)[:_CANDIDATES]
             pairs |= {(int(twin), row) for twin in earlier if same_array(values[twin], values[row])}
     return sorted(pairs)
 

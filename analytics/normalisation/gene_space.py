@@ -41,6 +41,7 @@ class GeneSpace:
         gram = residuals @ residuals.T if wide else residuals.T @ residuals
         ridge = ridge * gram.trace() / len(gram) + 1e-9
         gram.flat[:: len(gram) + 1] += ridge
+        self._filter: tuple[Matrix | None, Matrix]
         if wide:
             self._filter = residuals, (solved := np.linalg.solve(gram, residuals))
             damped = ridge * solved
@@ -72,7 +73,8 @@ class GeneSpace:
 
     def decorrelated(self, scaled: Matrix) -> Matrix:
         residuals, solved = self._filter
-        return scaled @ solved if residuals is None else scaled - scaled @ residuals.T @ solved
+        damped: Matrix = scaled @ solved if residuals is None else scaled - scaled @ residuals.T @ solved
+        return damped
 
     def _level_axes(self) -> Matrix:
         flat, profile = self._scale / np.sqrt(self._scale @ self._scale), self._centre * self._scale

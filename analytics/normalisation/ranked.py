@@ -179,7 +179,8 @@ class RankedCohort:
 
     def _offset_sums(self) -> tuple[Vector, float]:
         if self._offsets is None:
-            sums, squares, sign, rows = np.zeros(self.positions.shape[1]), 0.0, 1, self.rows
+            sums: Vector = np.zeros(self.positions.shape[1])
+            squares, sign, rows = 0.0, 1, self.rows
             if self._left_out_of:
                 whole, rows = self._left_out_of
                 (sums, squares), sign = whole._offset_sums(), -1

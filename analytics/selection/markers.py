@@ -37,7 +37,7 @@ def markers(scores: Matrix, n_genes: int) -> Indices:
     """The columns among any class's `n_genes` best, with those that tie for the last place."""
     last_kept = _nth_highest(scores, n_genes)
     # Genes that never vary all score 0, and may be most of the genes.
-    kept = (scores >= np.where(last_kept == 0, 1e-300, last_kept)).any(axis=0).nonzero()[0]
+    kept = np.flatnonzero((scores >= np.where(last_kept == 0, 1e-300, last_kept)).any(axis=0))
     return kept if kept.size else np.arange(min(n_genes, scores.shape[1]))
 
 

@@ -13,7 +13,7 @@ _TINY = 1e-12
 def signal_to_noise(one: Moments, other: Moments, damping: float = 0.0) -> Matrix:
     """(mean1 - mean2) / (sd1 + sd2 + damping). Damping favours large differences over steady ones."""
     noise = np.sqrt(one.variances) + np.sqrt(other.variances)
-    return (one.means - other.means) / (noise + max(damping, _TINY))
+    return np.asarray((one.means - other.means) / (noise + max(damping, _TINY)))
 
 
 def ova_snr(X: Matrix, codes: Indices) -> Matrix:

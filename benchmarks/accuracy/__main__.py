@@ -6,7 +6,7 @@ CNSKB_TEST_DATA must name the folder of real cohorts. docs/accuracy.md holds the
 import sys
 from collections.abc import Callable, Iterator
 
-from benchmarks.accuracy import across, within
+from benchmarks.accuracy import across, calibration, within
 from benchmarks.accuracy.table import Table
 
 PARTS: dict[str, Callable[[], Iterator[Table]]] = {
@@ -14,6 +14,7 @@ PARTS: dict[str, Callable[[], Iterator[Table]]] = {
     "refusals": across.refusals,
     "subtasks": across.subtasks,
     "cohorts": within.cohorts,
+    "calibration": calibration.reliability,
     "drivers": within.drivers,
     "shuffled": within.shuffled_labels,
     "speed": within.speed,
