@@ -109,6 +109,9 @@ def test_second_opinions_hold_on_another_platform(bundled_kb, real_data, cohort,
     found = bundled_kb.diagnoses.diagnose(expression, second_opinions=["svm", "knn", "weighted-voting"])
     answers = [one.best for item in found if item.call for one in item.second_opinions if one.best]
     assert len(answers) >= len(found)
+    for item in found:
+        warned = any("second opinions" in note for note in item.notes)
+        assert warned == bool(item.second_opinions and not item.call)
     assert answers.count(truth) >= 0.9 * len(answers)
 
 

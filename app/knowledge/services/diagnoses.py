@@ -27,6 +27,8 @@ from app.settings import MEGABYTE
 if TYPE_CHECKING:
     from app.reading.expression import Expression
 
+_NO_TIE_BREAK = "Where there is no call, second opinions are often wrong too, even when they agree."
+
 
 @dataclass(frozen=True)
 class _Result:
@@ -164,7 +166,8 @@ class Diagnoses:
             present(result.diagnosis, name, id_).model_copy(
                 update={
                     "subtasks": tuple(present(one, name, id_) for one in result.subtasks),
-                    "notes": advice if _leads_on(result.diagnosis) else (),
+                    "notes": (advice if _leads_on(result.diagnosis) else ())
+                    + ((_NO_TIE_BREAK,) if opinion and not result.diagnosis.prediction.call else ()),
                     "second_opinions": tuple(
                         views.SecondOpinion(
                             classifier=method,
