@@ -31,7 +31,7 @@ def bhattacharyya_distance(one: Moments, other: Moments) -> Matrix:
     """Between two normal distributions, which may differ in mean or in spread (Lim et al. 2016)."""
     least = _LEAST_SHARE_OF_VARIANCE * (one.variances + other.variances) + _LEAST_VARIANCE
     a, b = np.maximum(one.variances, least), np.maximum(other.variances, least)
-    return np.asarray(np.log((a / b + b / a + 2) / 4) + np.square(one.means - other.means) / (a + b)) / 4
+    return np.asarray((np.log((a / b + b / a + 2) / 4) + np.square(one.means - other.means) / (a + b)) / 4)
 
 
 class SnrSelector(GeneSelector):
