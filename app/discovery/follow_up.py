@@ -71,8 +71,8 @@ def _death_columns(names: Sequence[str]) -> list[str]:
 
 
 def _numbers(table: Sequence[dict[str, str]], name: str) -> Vector:
-    """A comma before three digits may mark thousands or decimals, so such a column is not read at all."""
+    """Decimal commas were converted on reading. Any that is left is ambiguous, and voids its column."""
     cells = [row.get(name, "") for row in table]
-    if any(re.search(r",\d{3}", cell) for cell in cells):
+    if any("," in cell for cell in cells):
         return np.full(len(cells), np.nan)
-    return np.asarray(pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce"), float)
+    return np.asarray(pd.to_numeric(cells, errors="coerce"), float)

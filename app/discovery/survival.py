@@ -171,9 +171,15 @@ class _Patients:
         curves = table(groups != "").curves() if (groups != "").any() else []
         large = [curve.group for curve in curves if curve.patients >= SMALLEST_GROUP]
         result = table(np.isin(groups, large)).log_rank() if len(large) > 1 else None
-        figures = (result.statistic, result.p_value) if result else (None, None)
-        drawn = tuple(map(self._group, curves))
-        test = SurvivalTest(by, name, drawn, *figures, caveat=self._followed.caveat, unit=self._followed.unit)
+        test = SurvivalTest(
+            by,
+            name,
+            tuple(map(self._group, curves)),
+            statistic=result.statistic if result else None,
+            p_value=result.p_value if result else None,
+            caveat=self._followed.caveat,
+            unit=self._followed.unit,
+        )
         if small := [curve.group for curve in curves if curve.group not in large]:
             return _with_caveat(test, f"Too small for the test, and left out of it: {', '.join(small)}.")
         return test

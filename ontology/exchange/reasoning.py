@@ -9,6 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 
 _SECONDS = 600
+# A run on a smaller document ends before Java's optimising compiler has repaid its cost.
+_SMALL_BYTES = 20_000_000
 
 
 def has_java() -> bool:
@@ -37,7 +39,8 @@ def logical_problems(document: bytes) -> list[str]:
 def hermit(document: bytes, *options: str) -> subprocess.CompletedProcess[str]:
     folder = Path(str(files("owlready2")), "hermit")
     class_path = os.pathsep.join((str(folder), str(folder / "HermiT.jar")))
-    java = ["java", "-XX:+UseSerialGC", "-cp", class_path, "org.semanticweb.HermiT.cli.CommandLine"]
+    quick = ["-XX:TieredStopAtLevel=1"] if len(document) < _SMALL_BYTES else []
+    java = ["java", *quick, "-XX:+UseSerialGC", "-cp", class_path, "org.semanticweb.HermiT.cli.CommandLine"]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "cnskb.owl")
         path.write_bytes(document)

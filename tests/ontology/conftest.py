@@ -1,6 +1,7 @@
 import pytest
 
 from app.record import chunks
+from ontology.exchange.exporting import export
 from ontology.store.graph import Graph
 from tests.ontology.made_up import chunks_of, everything
 
@@ -8,6 +9,11 @@ from tests.ontology.made_up import chunks_of, everything
 @pytest.fixture(scope="session")
 def real_chunks(bundled_kb):
     return bundled_kb.context.read(chunks.present)
+
+
+@pytest.fixture(scope="session")
+def real_export(real_chunks):
+    return export(real_chunks)
 
 
 @pytest.fixture(scope="session")

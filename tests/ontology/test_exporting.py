@@ -49,9 +49,9 @@ def test_every_syntax_says_the_same_also_to_rdflib(awkward_chunks, format, parse
     }
 
 
-def test_owlready2_loads_the_real_export(real_chunks):
+def test_owlready2_loads_the_real_export(real_export):
     world = owlready2.World()
-    world.get_ontology(CNS_ONTOLOGY).load(fileobj=io.BytesIO(export(real_chunks)))
+    world.get_ontology(CNS_ONTOLOGY).load(fileobj=io.BytesIO(real_export))
     assert len(world[f"{CNS}Sample"].instances()) == 99
     insm1 = world[f"{PREFIXES['gene']}3642"]
     assert insm1.has_BGO_document.label == ["INSM1"]

@@ -77,8 +77,9 @@ def test_a_note_on_a_relation_does_not_bring_it_back(awkward_chunks):
 def test_a_deleted_sample_does_not_come_back(kb, tmp_path):
     (diagnosis,) = kb.diagnoses.store(read_expression(EXAMPLE))
     note = f'<{sample_iri(diagnosis.id)}> rdfs:comment "my private note" . cns:Mine a owl:Class .'
-    (path := tmp_path / "edited.ttl").write_bytes(kb.ontology.export("turtle") + note.encode())
+    (path := tmp_path / "edited.ttl").write_text(HEADER + note)
     assert kb.ontology.add(path, "before").kept == 2
+    path.write_bytes(kb.ontology.export("turtle") + note.encode())
     kb.samples.delete(diagnosis.id)
     assert kb.ontology.add(path, "after").kept == 1
     assert not kb.context.graph.select(f"SELECT * {{ <{sample_iri(diagnosis.id)}> ?p ?o }}")

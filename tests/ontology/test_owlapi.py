@@ -25,18 +25,18 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def output(folder, real_chunks, awkward_chunks, program):
+def output(folder, real_export, awkward_chunks, program):
     jars = [Path(f"/usr/share/java/{name}.jar") for name in JARS.split()]
     if not jars[0].exists():
         pytest.skip("libowlapi-java is not installed")
     additions = ("import:a b", read_ontology(ADDITIONS, "a b").triples)
-    everything = [*(dict(real_chunks) | dict(awkward_chunks)).items(), additions]
-    zipfile.ZipFile(io.BytesIO(export(everything, format="zip"))).extractall(folder)
+    edited = [*awkward_chunks, additions]
+    zipfile.ZipFile(io.BytesIO(export(edited, format="zip"))).extractall(folder)
     documents = {
-        "merged.owl": export(everything),
+        "real.owl": real_export,
         "knowledge.owl": export(awkward_chunks, content="knowledge"),
         "schema.owl": export(awkward_chunks, content="schema"),
-        "edited.owl": export([*awkward_chunks, additions]),
+        "edited.owl": export(edited),
     }
     for name, document in documents.items():
         (folder / name).write_bytes(document)
@@ -53,7 +53,8 @@ def test_every_export_loads_offline_and_is_in_owl_2_dl(output):
     }
     assert {name: modules for name, (modules, _) in loaded.items() if modules > 1} == {"cnskb.owl": 4}
     assert len(loaded) == 5
-    assert loaded["cnskb.owl"][1] == loaded["merged.owl"][1] > 30_000
+    assert loaded["cnskb.owl"][1] == loaded["edited.owl"][1] > 1000
+    assert loaded["real.owl"][1] > 30_000
 
 
 def without_spelling(triples):

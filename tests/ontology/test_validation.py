@@ -51,10 +51,10 @@ def test_an_unsatisfiable_class_is_named(awkward_chunks, program):
 
 
 @pytest.fixture(scope="module")
-def inferred(real_chunks, program):
+def inferred(real_export, program):
     """HermiT's classes, members and relations for the default export."""
     program("java")
-    run = hermit(export(real_chunks), "--classify", "--classifyIs", "--classifyPVs", "--unsatisfiable")
+    run = hermit(real_export, "--classify", "--classifyIs", "--classifyPVs", "--unsatisfiable")
     assert (run.returncode, run.stderr) == (0, "")
     return run.stdout
 

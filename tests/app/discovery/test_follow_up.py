@@ -32,7 +32,7 @@ def read(columns):
         ),
         ({"Survival (months)": TIMES, "event": "1.0 0.0 0.0 1.0"}, "months"),
         ({"survival": TIMES, "status": DEATHS, "IDH1_status": "0 0 1 1"}, None),
-        ({"survival:ch1": "12,5 3 40 7", "Status": "dead alive alive dead"}, None),
+        ({"survival:ch1": TIMES, "Status": "dead alive alive dead"}, None),
         ({"OS.time": TIMES, "OS": DEATHS, "PFI": "1 1 1 0"}, None),
     ],
 )
