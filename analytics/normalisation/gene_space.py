@@ -59,7 +59,7 @@ class GeneSpace:
 
     def scaled(self, X: Matrix) -> Matrix:
         """The first step alone. A gap (NaN) is put at the centre, where it favours no class."""
-        scaled = (X - self._centre) * self._scale
+        scaled: Matrix = (X - self._centre) * self._scale
         if not (gaps := np.isnan(scaled)).any():
             return self._without_levels(scaled)
         scaled[gaps] = 0

@@ -20,7 +20,7 @@ from analytics.normalisation.positions import (
 from analytics.selection.moments import Moments
 from analytics.types import Indices, Matrix, Vector
 
-_BLOCK_VALUES = 2**17  # A block of this many levels stays in the processor's cache.
+_BLOCK_VALUES = 2**15  # A block of this many levels stays in the processor's cache.
 
 
 class RankedCohort:

@@ -53,7 +53,7 @@ def cohorts() -> Iterator[Table]:
         if len(np.unique(cohort.y)) > 2:
             many_classes.append(results[name])
     results["Mean"] = np.mean(list(results.values()), axis=0).tolist()
-    results["Mean, over two classes"] = np.mean(many_classes, axis=0).tolist()
+    results["Mean, three classes or more"] = np.mean(many_classes, axis=0).tolist()
     yield Table(
         f"Balanced accuracy, {_REPEATS} x stratified {_FOLDS}-fold (* held out from design)",
         ["Cohort", "cnskb", *peers.within_cohort()],
@@ -76,7 +76,7 @@ def drivers() -> Iterator[Table]:
                     shared.append(len(own & overall) / len(own))
         rows.append([f"{spread} sd", f"{np.mean(personal):.1%}", f"{np.mean(shared):.1%}"])
     yield Table(
-        "A sample's own drivers in its top ten", ["Spread of genes' levels", "cnskb", "Global list"], rows
+        "A sample's own drivers in its top ten", ["Spread of genes' levels", "cnskb", "One list for the class"], rows
     )
 
 
