@@ -2,13 +2,14 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from app.api import problems, sparql
 from app.api.access import Access
+from app.api.fields import refuse_unknown
 from app.api.guard import Guard
 from app.api.routes import cohorts, diagnoses, genes, jobs, ontology, samples, tasks
 from app.knowledge.base import KnowledgeBase
@@ -32,7 +33,7 @@ def create_app(kb: KnowledgeBase, access: Access) -> FastAPI:
         return {"status": "ready"}
 
     for resource in (tasks, diagnoses, samples, genes, cohorts, jobs, ontology):
-        app.include_router(resource.router(kb))
+        app.include_router(resource.router(kb), dependencies=[Depends(refuse_unknown)])
     app.include_router(sparql.router(kb.ontology.queries))
     for pages in site.routers(kb, access):
         app.include_router(pages, include_in_schema=False)

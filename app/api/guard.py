@@ -7,6 +7,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.access import Access
+from app.api.fields import has_form
 from app.errors import TooLarge
 from app.settings import MEGABYTE, Settings
 
@@ -54,8 +55,7 @@ class Guard:
 
     def _limited(self, request: Request, receive: Receive) -> Receive:
         """Files are spooled to disk, so they may be far larger than a body that is held in memory."""
-        has_files = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
-        setting = "max_upload_mb" if has_files else "max_body_mb"
+        setting = "max_upload_mb" if has_form(request) else "max_body_mb"
         limit, received = getattr(self._settings, setting), 0
 
         def check(size: int) -> None:

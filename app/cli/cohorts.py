@@ -64,12 +64,17 @@ def download(
         Literal["cohort", "table", "sample"], typer.Argument(help="`table` is a cohort's sample table.")
     ],
     name: Annotated[str, typer.Argument(help="Its id or name.")],
-    file: Annotated[Path, typer.Argument(help="The TSV file to write.", dir_okay=False)],
+    file: Annotated[Path, typer.Argument(help="A new file, for tab-separated text.", dir_okay=False)],
     data_dir: DataDir = None,
 ) -> None:
     """Write a cohort's values, its sample table, or a stored sample's values."""
+    from app.errors import BadInput, Conflict
     from app.tables import tsv_lines
 
+    if file.is_file():
+        raise Conflict(f"{file} exists. Name a new file, so that none is lost.")
+    if file.suffix.lower() not in (".tsv", ".txt", ""):
+        raise BadInput(f"The download is tab-separated text. Name the file {file.with_suffix('.tsv').name}.")
     with knowledge_base(data_dir) as kb:
         rows = {
             "cohort": kb.cohorts.expression,

@@ -40,6 +40,7 @@ def settings_from(**options: Any) -> "Settings":
 
 
 def knowledge_base(data_dir: Path | None) -> "KnowledgeBase":
+    """A command asks one query at a time, so one worker's copy of the graph is enough."""
     from app.knowledge.base import KnowledgeBase
 
-    return KnowledgeBase(settings_from(data_dir=data_dir))
+    return KnowledgeBase(settings_from(data_dir=data_dir, query_workers=1))

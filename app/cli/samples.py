@@ -19,6 +19,8 @@ def samples(
     label: Class = None,
     gene: Annotated[str | None, typer.Option(help="Only those for which this gene is important.")] = None,
     study: Annotated[str | None, typer.Option(help="Only this study's, such as posted.")] = None,
+    cohort: Annotated[str | None, typer.Option(help="Only this cohort's.")] = None,
+    call: Annotated[str | None, typer.Option(help="Only those that cnskb called this class.")] = None,
     attribute: Annotated[list[str] | None, typer.Option(help="COLUMN:VALUE. May repeat.")] = None,
     format: Format = "text",
     data_dir: DataDir = None,
@@ -30,7 +32,15 @@ def samples(
         if sample:
             show([kb.samples.get(sample)], format, _in_detail)
         else:
-            wanted = SampleFilter(task=task, label=label, gene=gene, study=study, attribute=attribute or [])
+            wanted = SampleFilter(
+                task=task,
+                label=label,
+                gene=gene,
+                study=study,
+                cohort=cohort,
+                call=call,
+                attribute=attribute or [],
+            )
             show(kb.samples.find(wanted), format, _listed)
 
 

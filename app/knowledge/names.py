@@ -9,7 +9,6 @@ from app.record import cohorts, tasks
 from app.record.database import Connection
 
 MAX_NAME_LENGTH = 200
-_LISTED = 10
 
 
 def checked_name(name: str, what: str) -> str:
@@ -53,9 +52,9 @@ def check_unreserved(cohort: str, task_ids: Collection[str]) -> None:
         )
 
 
-def listed(names: Collection[str]) -> str:
-    shown = ", ".join(map(repr, sorted(names)[:_LISTED]))
-    return shown if len(names) <= _LISTED else f"{shown} and {len(names) - _LISTED} more"
+def listed(names: Collection[str], most: int = 10) -> str:
+    shown = ", ".join(map(repr, sorted(names)[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
 def chosen(text: str, options: Collection[str], what: str) -> str:

@@ -72,6 +72,8 @@ def test_a_cohort_that_is_downloaded_can_be_added_again(cnskb, tmp_path):
     lab = MadeUp(("-", "=2", "\x1b[31m+"))
     matrix, table = lab.written(tmp_path)
     assert "lab-kind" in cnskb("add", "lab", matrix, "--samples", table, "--label", "kind")
+    assert "exists" in cnskb("download", "table", "lab", matrix, fails=True)
+    matrix, table = tmp_path / "values.tsv", tmp_path / "labels.tsv"
     cnskb("download", "cohort", "lab", matrix)
     cnskb("download", "table", "lab", table)
     cnskb("add", "again", matrix, "--samples", table, "--label", "kind")
@@ -101,6 +103,7 @@ def test_a_failure_is_one_line_that_names_its_cause(cnskb, tmp_path, monkeypatch
         (["diagnose", tmp_path / "empty"], "empty"),
         (["query", "SELECT nothing"], "line 1"),
         (["query", "missing.rq"], "no file or example"),
+        (["download", "cohort", "pomeroy-a", tmp_path / "a.xlsx"], "a.tsv"),
         (["export", tmp_path / "out.pdf"], ".owl"),
         (["export", tmp_path / "nowhere" / "out.owl"], "No such file"),
         (["fetch", "pomeroy", "--from", tmp_path], "Dataset_A"),

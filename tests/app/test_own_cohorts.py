@@ -75,6 +75,13 @@ def test_a_cohort_from_its_upload_to_its_erasure(server):
     renewed = server.http.post("/api/samples/second/diagnoses?task=lab-kind").json()
     assert not renewed["stale"]
 
+    twin = {"name": "twin", "expression": dict(zip(lab.features, lab.values["patient001x"], strict=True))}
+    server.http.post("/api/samples?task=lab-kind", json=twin).raise_for_status()
+    confirmed = server.http.post("/api/samples/twin/confirm", json={"task": "lab-kind", "class": "blue"})
+    assert "duplicate of the array 'patient001x'" in confirmed.json()["effect"]
+    assert task()["samples"] == 24
+    assert server.http.delete("/api/samples/twin").status_code == 204
+
     neighbour = next(
         one["sample"]
         for one in renewed["neighbours"]

@@ -9,6 +9,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.datastructures import UploadFile
 
+from app.api.fields import has_form
 from app.api.lists import AS_TSV, TSV, Listing, Page, Whole
 from app.data.bundled import EXAMPLE
 from app.errors import BadInput
@@ -22,12 +23,13 @@ if TYPE_CHECKING:
 
 _HOW_TO_SEND = (
     "Send a file as the multipart field `file` (curl -F file=@sample.tsv), "
-    'or JSON such as {"name": "S1", "expression": {"INSM1": 11.2, ...}}.'
+    'or JSON such as {"name": "S1", "expression": {"INSM1": 11.2, ...}}. '
+    "The task goes in the address: ?task=ID."
 )
 
 
 class PostedSample(BaseModel):
-    model_config = ConfigDict(strict=True)
+    model_config = ConfigDict(strict=True, extra="forbid")
 
     name: str = "sample"
     expression: dict[str, float | None] = Field(examples=[{"INSM1": 11.2, "GFAP": 4.1, "ZIC1": 12.6}])
@@ -58,7 +60,7 @@ _DOCUMENTED: dict[str, Any] = {
 
 
 async def _posted(request: Request) -> AsyncIterator[Upload | bytes]:
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+    if not has_form(request):
         yield await request.body()
         return
     async with request.form() as form:

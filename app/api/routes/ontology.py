@@ -1,8 +1,8 @@
 """The ontology as a whole: exports, imports, validation, and each resource's own triples."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Request, Response, UploadFile
 
 from app.api.lists import AS_TSV, Page, Paged, attachment
 from app.api.routes.diagnoses import upload
@@ -77,7 +77,9 @@ def router(kb: KnowledgeBase) -> APIRouter:
         return listing(kb.ontology.imported(), "ontologies")
 
     @routes.post("/api/ontologies", status_code=201)
-    def import_ontology(file: UploadFile, name: str | None = None) -> views.ImportedOntology:
+    def import_ontology(
+        file: UploadFile, name: Annotated[str | None, Form()] = None
+    ) -> views.ImportedOntology:
         """Keep an OWL file, to be queried with the rest. Its imports are never fetched."""
         return kb.ontology.add(upload(file), name)
 

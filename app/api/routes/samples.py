@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Path, Query, Request, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Path, Query, Request, Response
+from pydantic import BaseModel, Field
 
 from app.api.lists import AS_TSV, TSV, Page, Paged, json_response, tsv_download
 from app.api.routes.ontology import AS_RDF, described
@@ -19,6 +19,11 @@ from ontology.vocabulary import sample_iri
 REFIT_WAIT_SECONDS = 20
 
 SampleId = Annotated[str, Path(examples=["Brain_MD_12"])]
+
+
+class ObservedLabel(BaseModel, extra="forbid"):
+    label: str = Field(alias="class", examples=["medulloblastoma"])
+    task: str = TUMOUR_TYPE.id
 
 
 class Confirmation(BaseModel):
@@ -50,13 +55,9 @@ def router(kb: KnowledgeBase) -> APIRouter:
         return tsv_download(kb.samples.values(id), id)
 
     @routes.post("/{id}/confirm")
-    def confirm_label(
-        id: SampleId,
-        label: Annotated[str, Body(alias="class", examples=["medulloblastoma"])],
-        task: Annotated[str, Body()] = TUMOUR_TYPE.id,
-    ) -> Confirmation:
+    def confirm_label(id: SampleId, observed: ObservedLabel) -> Confirmation:
         """Record an observed label. The sample joins the task's cohort, if yours and of the same features."""
-        effect, jobs = kb.samples.confirm(id, task, label)
+        effect, jobs = kb.samples.confirm(id, observed.task, observed.label)
         return Confirmation(effect=effect, jobs=refitted(jobs), sample=kb.samples.get(id))
 
     @routes.delete("/{id}", status_code=204)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from analytics.diagnosis.duplicates import same_array
 from app.errors import BadInput, Conflict, Forbidden, NotFound
 from app.knowledge import erasure, published, rendering, views
 from app.knowledge.context import Context
@@ -182,7 +183,11 @@ def _join(db: Connection, sample: StoredSample, cohort: StoredCohort) -> str | N
     if samples.taken_names(db, cohort.study, [sample.name]):
         return "the cohort has another sample of that name"
     place = {name: index for index, name in enumerate(features)}
-    profiles.add(db, [sample.id], cohort.id, cohort.platform, values[None, [place[name] for name in columns]])
+    row = values[[place[name] for name in columns]]
+    for member in cohorts.members(db, cohort.id):
+        if (theirs := profiles.in_cohort(db, member, cohort.id)) is not None and same_array(theirs, row):
+            return f"it is a duplicate of the array {stored_sample(db, member).name!r}"
+    profiles.add(db, [sample.id], cohort.id, cohort.platform, row[None])
     return None
 
 
