@@ -16,15 +16,17 @@ IMPORTANT_GENES, GENES_AGAINST, NEIGHBOURS = 10, 5, 5
 
 @dataclass(frozen=True)
 class Findings:
-    """`likeness` and `agreement` are correlations.
+    """Besides the scores, three correlations.
 
-    The first is with what sets the best class apart, under that class's gene weights: it is low for a
-    sample that is merely least unlike the class. The second is with the mean of the whole reference, over
-    all genes: it is lower on another platform, and about 0 for values that are not abundances.
+    `likeness` is with what sets the best class apart, under that class's gene weights: it is low for a
+    sample that is merely least unlike the class. `marker_likeness` is the same on the genes that are up in
+    the class. `agreement` is with the mean of the whole reference, over all genes: it is lower on another
+    platform or for another tissue, and about 0 for values that are not abundances.
     """
 
     scores: Vector
     likeness: float
+    marker_likeness: float
     agreement: float
     important_genes: tuple[GeneEvidence, ...]
     genes_against: tuple[GeneEvidence, ...]
@@ -49,6 +51,7 @@ def _findings(model: Model, positions: Positions, votes: Votes) -> Iterator[Find
         Findings,
         scores,
         _cosines(votes.points, contrasts, weights).tolist(),
+        _cosines(votes.points, contrasts, weights * (contrasts > 0)).tolist(),
         correlations(positions, model.curve, model.cohort.gene_means(model.curve)).tolist(),
         _genes(model.columns, weights * (siding > 0), contrasts > 0, IMPORTANT_GENES),
         _genes(model.columns, weights * (siding < 0), contrasts < 0, GENES_AGAINST),

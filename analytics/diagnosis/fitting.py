@@ -20,7 +20,7 @@ from analytics.evaluation.metrics import Metrics, metrics, wilson_interval
 from analytics.normalisation.positions import rank_positions
 from analytics.normalisation.ranked import RankedCohort
 from analytics.registry import DEFAULT_SELECTOR, make_selector
-from analytics.types import Indices, Labels, Matrix, Progress
+from analytics.types import Indices, Labels, Matrix, Progress, Vector
 
 if TYPE_CHECKING:
     from analytics.selection.base import GeneSelector
@@ -110,21 +110,28 @@ def _parameters(
     findings: list[Findings], codes: Indices, settings: dict[str, str | int | float]
 ) -> Parameters:
     scores = np.array([one.scores for one in findings])
-    likenesses, right = np.array([one.likeness for one in findings]), scores.argmax(axis=1) == codes
-    hits, sizes = (np.bincount(some, minlength=scores.shape[1]) for some in (codes[right], codes))
-    overall = np.median(likenesses)
-    # A class is held to its own standard, though not to a much lower one than the others.
-    of_classes = [
-        np.median([*likenesses[right & (codes == code)], overall]) for code in range(scores.shape[1])
-    ]
+    right, sizes = scores.argmax(axis=1) == codes, np.bincount(codes, minlength=scores.shape[1])
+    recognised = [right & (codes == code) for code in range(len(sizes))]
+
+    def typical(figures: Vector) -> Vector:
+        """For each class; the overall median counts as one more of its samples."""
+        return np.array([np.median([*figures[members], np.median(figures)]) for members in recognised])
+
+    likenesses = np.array([one.likeness for one in findings])
     return Parameters(
         settings=settings,
         beats_chance=True,
         calibration=Calibration.fit(scores, codes),
-        sensitivity=tuple((hits / np.maximum(sizes, 1)).round(4).tolist()),
-        likeness=tuple(np.maximum(of_classes, _LOWEST_STANDARD * overall).round(4).tolist()),
+        sensitivity=_stored(np.sum(recognised, axis=1) / np.maximum(sizes, 1)),
+        # A class is held to its own standard, though not to a much lower one than the others.
+        likeness=_stored(np.maximum(typical(likenesses), _LOWEST_STANDARD * np.median(likenesses))),
+        marker_likeness=_stored(typical(np.array([one.marker_likeness for one in findings]))),
         agreement=round(float(np.median([one.agreement for one in findings])), 4),
     )
+
+
+def _stored(figures: Vector) -> tuple[float, ...]:
+    return tuple(figures.round(4).tolist())
 
 
 def _protocol(one_by_one: bool, n_folds: int, *, grouped: bool) -> str:

@@ -8,11 +8,15 @@ from analytics.diagnosis.results import Coverage, Diagnosis, Parameters, Refusal
 # Of the model's genes, a sample must measure this share, and this many (or four in five of a small panel).
 LEAST_COVERAGE, FEWEST_GENES = 0.25, 25
 # A share of the typical agreement, squared: where the reference's own is low, another platform's is lower
-# still. Below the usable one, the genes have no typical levels with which a sample could agree.
-LEAST_AGREEMENT, _USABLE_AGREEMENT = 0.35, 0.3
+# still.
+LEAST_AGREEMENT = 0.35
+# A correlation that is typically lower than this sets no standard.
+_USABLE = 0.3
 # Shares of the class's typical likeness. Another platform blurs a likeness, so the higher share is asked
 # only as far as a sample agrees with the reference as a whole. Centring removes a platform's bias.
 LEAST_LIKENESS, LEAST_LIKENESS_AT_HOME, _AT_HOME_WHEN_CENTRED = 0.45, 0.8, 0.6
+# By number of classes: shares of the typical marker likeness, asked below this share of the agreement.
+LEAST_MARKER_LIKENESS, _FOREIGN = {2: 0.65, 3: 0.55}, 0.95
 # The best class must be more probable than not, and this many times as probable as the next.
 LEAST_ODDS = 3
 # A class whose own samples are mostly missed has no pattern of its own, and collects those that fit nowhere.
@@ -22,9 +26,9 @@ NOT_BETTER_THAN_CHANCE = (
     "On its own reference, this task is not clearly better than guessing, so it labels no sample. "
     "The classes may not differ in expression, or there may be too few samples to show it."
 )
-OTHER_SCALE = (
-    "The order of this sample's genes is unrelated to that in the reference. Its values may be centred or "
-    "log ratios where the reference's are abundances, or the genes' names may not belong to the values."
+_UNRELATED = (
+    "The order of this sample's genes is unrelated to that in the reference. It may be a very different "
+    "tissue or too sparsely measured; or its values may be centred, or not belong to these genes."
 )
 
 
@@ -82,26 +86,26 @@ def _prior_objection(coverage: Coverage, parameters: Parameters) -> tuple[Refusa
 def _strangeness(
     findings: Findings, classes: Sequence[str], parameters: Parameters
 ) -> tuple[Refusal, str] | None:
-    if parameters.is_centred:
-        at_home = _AT_HOME_WHEN_CENTRED
-    elif (
-        parameters.agreement > _USABLE_AGREEMENT
-        and findings.agreement < LEAST_AGREEMENT * parameters.agreement**2
-    ):
-        return "scale", OTHER_SCALE
-    else:
-        at_home = max(findings.agreement, 0) ** 4
-    best, share = (
-        int(findings.scores.argmax()),
-        LEAST_LIKENESS + (LEAST_LIKENESS_AT_HOME - LEAST_LIKENESS) * at_home,
-    )
-    if findings.likeness < share * parameters.likeness[best]:
+    usual, best = parameters.agreement, int(findings.scores.argmax())
+    if usual > _USABLE and findings.agreement < LEAST_AGREEMENT * usual**2:
+        return "unfamiliar", _UNRELATED
+    at_home = _AT_HOME_WHEN_CENTRED if parameters.is_centred else max(findings.agreement, 0) ** 4
+    share = LEAST_LIKENESS + (LEAST_LIKENESS_AT_HOME - LEAST_LIKENESS) * at_home
+    if findings.likeness < share * parameters.likeness[best] or _lacks_markers(findings, best, parameters):
         return "unfamiliar", (
             f"This sample resembles none of the classes that the reference knows ({', '.join(classes)}). "
             f"It is least unlike {classes[best]}, but may be another kind of tissue, a mixture, "
             "or poorly measured."
         )
     return None
+
+
+def _lacks_markers(findings: Findings, best: int, parameters: Parameters) -> bool:
+    """Among two or three classes, any foreign tissue resembles one by lacking the markers of the others."""
+    share, typical = LEAST_MARKER_LIKENESS.get(len(findings.scores)), parameters.marker_likeness[best]
+    if not share or min(typical, parameters.agreement) <= _USABLE:
+        return False
+    return findings.agreement < _FOREIGN * parameters.agreement and findings.marker_likeness < share * typical
 
 
 def _doubt(probabilities: dict[str, float]) -> tuple[Refusal, str] | None:

@@ -73,7 +73,7 @@ class Evaluation(Metrics):
 class Parameters:
     """All that a task learned besides its matrix and labels.
 
-    The last three were measured out of fold: each class's sensitivity and typical likeness, and the
+    The last four were measured out of fold: each class's sensitivity and typical likenesses, and the
     typical agreement (see `Findings`).
     """
 
@@ -82,6 +82,7 @@ class Parameters:
     calibration: Calibration
     sensitivity: tuple[float, ...]
     likeness: tuple[float, ...]
+    marker_likeness: tuple[float, ...]
     agreement: float
 
     @property

@@ -81,8 +81,8 @@ def correlations(positions: Positions, curve: Curve, profile: Vector) -> Vector:
     """Of each sample's levels with a profile, over the genes that the sample measured."""
     results = np.zeros(len(positions))
     for row, sample in enumerate(positions):
-        if (measured := np.flatnonzero(sample)).size:
+        if (measured := (sample != GAP).nonzero()[0]).size:
             levels, other = CURVES[curve].take(sample.take(measured)), profile.take(measured)
-            levels, other = levels - levels.mean(), other - other.mean()
+            levels, other = levels - levels.sum() / len(levels), other - other.sum() / len(other)
             results[row] = levels @ other / np.sqrt((levels @ levels) * (other @ other) + 1e-24)
     return results

@@ -36,9 +36,14 @@ class RankedCohort:
         self.n_classes = len(self.sizes)
         self.has_gaps = bool(positions.min() == GAP)
         self._left_out_of: tuple[Self, Indices] | None = None
-        self._moments: dict[Curve, Moments] = {}
-        self._offsets: tuple[Vector, float] | None = None
         self._correlation: float | None = None
+        self._forget_sums()
+
+    def _forget_sums(self) -> None:
+        self._moments: dict[Curve, Moments] = {}
+        self._means: dict[Curve, Vector] = {}
+        self._places: dict[Curve, tuple[Indices, Positions]] = {}
+        self._offsets: tuple[Vector, float] | None = None
 
     def without(self, rows: Indices) -> Self:
         """The cohort as it would be had these rows, which it now uses, never been in it."""
@@ -47,7 +52,7 @@ class RankedCohort:
         rest = copy(self)
         rest.rows, rest._left_out_of = self.rows[kept[self.rows]], (self, rows)
         rest.sizes = self.sizes - np.bincount(self.codes[rows], minlength=self.n_classes)
-        rest._moments, rest._offsets = {}, None
+        rest._forget_sums()
         rest._correlation = self._correlation if self.stays_as_centred(len(rows)) else None
         return rest
 
@@ -55,7 +60,8 @@ class RankedCohort:
         """The same samples on fewer genes, with the positions that they have among all."""
         narrow = copy(self)
         narrow.positions, narrow._correlation = self.positions[:, columns], self.correlation
-        narrow._left_out_of, narrow._moments, narrow._offsets = None, {}, None
+        narrow._left_out_of = None
+        narrow._forget_sums()
         return narrow
 
     def shuffled_rows(self) -> Indices:
@@ -122,9 +128,10 @@ class RankedCohort:
         return np.array(furthest)
 
     def gene_means(self, curve: Curve) -> Vector:
-        measured = self._measured_moments(curve)
-        means: Vector = measured.sums.sum(axis=0) / np.maximum(measured.counts.sum(axis=0), 1)
-        return means
+        if curve not in self._means:
+            measured = self._measured_moments(curve)
+            self._means[curve] = measured.sums.sum(axis=0) / np.maximum(measured.counts.sum(axis=0), 1)
+        return self._means[curve]
 
     def levels(self, curve: Curve, columns: Indices) -> Matrix:
         """`rows` x `columns`, with a gap given its gene's mean."""
@@ -141,18 +148,24 @@ class RankedCohort:
         """
         if not (differing := (positions.min(axis=1) == GAP) | self.has_gaps).any():
             return positions
-        typical = np.argsort(self.gene_means(curve), kind="stable")
-        counts = np.broadcast_to(self._measured_moments(curve).counts.sum(axis=0), typical.shape)[typical]
-        among_all = (np.cumsum(counts) - counts / 2) * (TOP / counts.sum())
+        typical, among_all = self._typical_places(curve)
         placed = positions.copy()
         for row in differing.nonzero()[0]:
-            sample = placed[row]
-            if (measured := np.flatnonzero(sample)).size:
-                targets = among_all[sample[typical] != GAP]
+            measured = positions[row] != GAP
+            if len(targets := among_all.compress(measured.take(typical))):
                 # A position's share of the way along the measured genes, in their typical order.
-                steps = sample[measured].astype(np.intp) * (len(targets) - 1) // TOP
-                sample[measured] = targets[steps] + 1
+                steps = positions[row].astype(np.intp) * (len(targets) - 1) // TOP
+                placed[row] = targets.take(steps) * measured
         return placed
+
+    def _typical_places(self, curve: Curve) -> tuple[Indices, Positions]:
+        """The genes from the typically lowest to the highest, and the positions that this order gives."""
+        if curve not in self._places:
+            order = np.argsort(self.gene_means(curve), kind="stable")
+            counts = np.broadcast_to(self._measured_moments(curve).counts.sum(axis=0), order.shape)[order]
+            places = (np.cumsum(counts) - counts / 2) * ((TOP - 1e-6) / max(counts.sum(), 1)) + 1
+            self._places[curve] = order, places.astype(np.uint16)
+        return self._places[curve]
 
     def _measured_moments(self, curve: Curve) -> Moments:
         if curve not in self._moments:

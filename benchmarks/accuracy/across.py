@@ -139,6 +139,13 @@ def refusals() -> Iterator[Table]:
     ]
     yield Table("A gene-centred reference (Verhaak)", ["Samples", "No call"], rows)
 
+    others = {"Leukaemia (Golub)": public("golub1999_leukemia"), "Colon (Alon)": public("alon1999_colon")}
+    brain = [*cns_cohorts().values(), lambert]
+    rows = [[name, share(_uncalled(Task(reference), brain))] for name, reference in others.items()]
+    yield Table(
+        "Two classes of another tissue as the reference", ["Reference", "No call on brain samples"], rows
+    )
+
 
 def subtasks() -> Iterator[Table]:
     subgroup = Task(northcott().labelled())

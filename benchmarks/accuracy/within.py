@@ -76,7 +76,9 @@ def drivers() -> Iterator[Table]:
                     shared.append(len(own & overall) / len(own))
         rows.append([f"{spread} sd", f"{np.mean(personal):.1%}", f"{np.mean(shared):.1%}"])
     yield Table(
-        "A sample's own drivers in its top ten", ["Spread of genes' levels", "cnskb", "One list for the class"], rows
+        "A sample's own drivers in its top ten",
+        ["Spread of genes' levels", "cnskb", "One list for the class"],
+        rows,
     )
 
 

@@ -81,9 +81,13 @@ def test_each_kind_of_stranger_gets_its_reason(easy):
     few[0, 40:] = np.nan
     strangers = {
         "coverage": few,
-        "unfamiliar": easy.draw([3] * 10),
-        "scale": np.vstack(
-            [easy.random.permuted(easy.X, axis=1), easy.X - easy.baseline, np.zeros(easy.genes)]
+        "unfamiliar": np.vstack(
+            [
+                easy.draw([3] * 10),
+                easy.random.permuted(easy.X, axis=1),
+                easy.X - easy.baseline,
+                np.zeros(easy.genes),
+            ]
         ),
     }
     for refusal, Q in strangers.items():

@@ -89,6 +89,17 @@ def test_a_centred_reference_refuses_abundances(real_data):
     assert {one.refusal for one in task.diagnose(public("gbm_sturm2012"))} == {"scale"}
 
 
+def test_a_task_of_two_leukaemias_does_not_call_brain_tissue(real_data):
+    task = Task(public("golub1999_leukemia").where(np.arange(72) < 38))
+    assert not any(any(task.calls(public(name))) for name in ("pa_lambert2013", "mb_openpbta_rnaseq_20"))
+
+
+def test_sparse_counts_are_not_taken_for_ratios(real_data):
+    counts = read_expression(real_data / "formats" / "star_ReadsPerGene.out.tab")
+    (diagnosis,) = tumour_type("bundled").diagnose(Cohort((), counts.features, counts.values, None))
+    assert diagnosis.refusal == "unfamiliar"
+
+
 def test_outcome_does_not_beat_chance(real_data):
     assert not any(Task(pomeroy(name, "status").labelled()).fit.evaluation.beats_chance for name in "BC")
 
