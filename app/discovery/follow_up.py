@@ -13,8 +13,14 @@ import numpy as np
 import pandas as pd
 
 from analytics.types import Mask, Vector
-from app.discovery.evidence import Evidence
-from ontology.clinical import column_name, holds_follow_up
+from ontology.clinical import Clinical, column_name, holds_follow_up
+
+Table = Sequence[dict[str, str]]
+
+WHAT_IS_NEEDED = (
+    "Give the sample table one column of times, such as os_months, "
+    "and one such as status (alive or dead) or os_event (1 for a death)."
+)
 
 # Names under which 1 is a death by custom. Under `vital_status`, `survival` or `censor` it is often not.
 _DEATH = re.compile(r"os(status)?")
@@ -36,11 +42,11 @@ class FollowUp:
     caveat: str | None
 
 
-def follow_up(evidence: Evidence) -> FollowUp:
-    table = evidence.attributes
+def follow_up(table: Table, patients: Sequence[Clinical]) -> FollowUp:
+    """`patients` is what each row says by itself."""
     names = sorted({name for row in table for name in row})
-    times = np.array([patient.followup_months for patient in evidence.clinical], dtype=float)
-    died = np.array([its.status and its.status == "dead" for its in evidence.clinical], dtype=float)
+    times = np.array([patient.followup_months for patient in patients], dtype=float)
+    died = np.array([its.status and its.status == "dead" for its in patients], dtype=float)
     caveats, in_months = [], not np.isnan(times).all()
 
     if not in_months:
@@ -59,6 +65,17 @@ def follow_up(evidence: Evidence) -> FollowUp:
     return FollowUp(known, times, died == 1, "months" if in_months else None, " ".join(caveats) or None)
 
 
+def follow_up_notes(table: Table) -> list[str]:
+    """For whoever adds a cohort: what was assumed of its survival columns, or that they give no curves."""
+    times = [name for name in sorted({name for row in table for name in row}) if holds_follow_up(name)]
+    if not times:
+        return []
+    found = follow_up(table, [Clinical.from_attributes(row) for row in table])
+    if not found.known.any():
+        return [f"The column {times[0]!r} gives no survival curves as the table stands. {WHAT_IS_NEEDED}"]
+    return [f"For survival curves: {found.caveat}"] if found.caveat else []
+
+
 def _death_columns(names: Sequence[str]) -> list[str]:
     """A bare `status` could belong to any endpoint, so it counts only where survival is the only one."""
     headings = list(map(column_name, names))
@@ -70,7 +87,7 @@ def _death_columns(names: Sequence[str]) -> list[str]:
     ]
 
 
-def _numbers(table: Sequence[dict[str, str]], name: str) -> Vector:
+def _numbers(table: Table, name: str) -> Vector:
     """Decimal commas were converted on reading. Any that is left is ambiguous, and voids its column."""
     cells = [row.get(name, "") for row in table]
     if any("," in cell for cell in cells):

@@ -11,7 +11,7 @@ from analytics.discovery.fdr import fdr
 from analytics.discovery.survival import Curve, RiskTable, restates_outcome, split_at_median
 from analytics.types import Labels
 from app.discovery.evidence import Evidence
-from app.discovery.follow_up import follow_up
+from app.discovery.follow_up import WHAT_IS_NEEDED, follow_up
 from app.discovery.groupings import KNOWN_ATTRIBUTES, MAX_GROUPS, by_cells, by_known_attribute
 from app.errors import BadInput, NotFound
 from ontology.facts import Feature, Grouping, SurvivalGroup, SurvivalPoint, SurvivalTest
@@ -52,8 +52,7 @@ def survival_by(
     patients = _Patients(evidence)
     if not patients.rows:
         raise BadInput(
-            f"No sample of {evidence.task} has both a status and a follow-up time. Give the sample table a "
-            "column such as status (alive or dead) or os_event (1 for a death), and one such as os_months."
+            f"No sample of {evidence.task} has both a status and a follow-up time. {WHAT_IS_NEEDED}"
         )
     if by == "gene":
         column = evidence.columns.get(column_or_name) if isinstance(column_or_name, str) else column_or_name
@@ -102,7 +101,7 @@ class _Patients:
 
     def __init__(self, evidence: Evidence, max_points: int | None = None) -> None:
         self._evidence, self._max_points = evidence, max_points
-        self._followed = followed = follow_up(evidence)
+        self._followed = followed = follow_up(evidence.attributes, evidence.clinical)
         self.rows = evidence.one_per_patient(np.flatnonzero(followed.known).tolist())
         self.times, self.died = followed.times[self.rows], followed.died[self.rows]
 

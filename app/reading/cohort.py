@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from app.errors import BadInput
+from app.errors import BadInput, TooLarge
 from app.reading.expression import Expression, read_expression
 from app.reading.formats.cls import is_cls, read_cls
 from app.reading.labels import attribute_cells, class_cells
@@ -15,6 +15,7 @@ from app.reading.sources.opening import named
 from app.reading.sources.sheet import Row
 from app.reading.words import folded, key, listed, quoted, repeated, tidy
 
+_HEADER_ROWS, _MOST_ATTRIBUTES = 10, 200
 _PATIENT = re.compile(r"(?:patient|subject|donor|participant)(?:id|identifier)?")
 
 
@@ -38,6 +39,40 @@ def read_cohort(
     is_gene: Callable[[str], bool] | None = None,
 ) -> CohortFiles:
     """Without a table, the labels come from the expression file's own attributes. `names` are the user's."""
+    try:
+        return _read(expression_path, samples_path, labels, patient, names, limits, is_gene)
+    except (BadInput, TooLarge):
+        if samples_path and _seem_swapped(Path(expression_path), Path(samples_path), labels, limits):
+            first, second = names[0] or Path(expression_path).name, names[1] or Path(samples_path).name
+            raise BadInput(
+                f"The files seem to be swapped: {quoted(first)} holds the labels, so give it as the sample "
+                f"table, and {quoted(second)} as the expression file."
+            ) from None
+        raise
+
+
+def _seem_swapped(matrix: Path, table: Path, labels: Sequence[str], limits: Limits) -> bool:
+    """Whether the matrix is much the smaller file, and is a CLS file or has the label columns."""
+    try:
+        if 2 * matrix.stat().st_size > table.stat().st_size:
+            return False
+        rows = read_rows(matrix, labels, limits)
+    except (BadInput, TooLarge, OSError):
+        return False
+    # A small matrix may carry its own labels, but then it is far wider.
+    has_labels = any(set(map(key, labels)) <= set(map(key, row)) for row in rows[:_HEADER_ROWS])
+    return is_cls(rows) or (has_labels and max(map(len, rows)) < _MOST_ATTRIBUTES)
+
+
+def _read(
+    expression_path: Path | str,
+    samples_path: Path | str | None,
+    labels: Sequence[str],
+    patient: str | None,
+    names: tuple[str | None, str | None],
+    limits: Limits,
+    is_gene: Callable[[str], bool] | None,
+) -> CohortFiles:
     table_name = (
         names[1] or Path(samples_path).name if samples_path else names[0] or Path(expression_path).name
     )

@@ -57,7 +57,8 @@ def sample_key(name: str) -> str:
     if number := re.fullmatch(r"0*(\d+)(?:\.0)?", name):
         return number[1]
     # A mark between two digits stays, as 1-11 is not 11-1, and so does a final sign.
-    return re.sub(r"(?<!\d)\.|\.(?!\d)", "", re.sub(r"(?:[^\w+-]|_|-(?!$))+", ".", name))
+    bare = re.sub(r"(?<!\d)\.|\.(?!\d)", "", re.sub(r"(?:[^\w+-]|_|-(?!$))+", ".", name))
+    return bare or name  # a name that is all marks is neither a blank nor any other such name
 
 
 def repeated(names: Iterable[str]) -> list[str]:

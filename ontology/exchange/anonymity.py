@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ontology.exchange.lines import TYPE, Line, iri
+from ontology.store.lines import TYPE, Line, iri
 
 SMALLEST_GROUP = 5
 

@@ -11,7 +11,7 @@ import pyoxigraph as ox
 
 from ontology.errors import OntologyError
 from ontology.exchange.anonymity import KNOWLEDGE_OWNERS, without_patients
-from ontology.exchange.lines import BUILT_IN, TYPE, Line, iri, is_blank, lines_of, units
+from ontology.store.lines import BUILT_IN, TYPE, Line, iri, is_blank, lines_of, units
 from ontology.vocabulary import BASE, BGO, BGO_ONTOLOGY, CNS, CNS_ONTOLOGY, PREFIXES, RESOURCES, import_iri
 
 Format = Literal["rdfxml", "turtle", "jsonld", "zip"]

@@ -8,7 +8,7 @@ product's terms.
 from collections.abc import Iterable
 from functools import cache
 
-from ontology.exchange.lines import BUILT_IN, TYPE, Line, iri, is_blank, lines_of, units
+from ontology.store.lines import BUILT_IN, TYPE, Line, iri, is_blank, lines_of, units
 from ontology.triples import module_chunks
 from ontology.vocabulary import BASE, IDENTIFIERS, OBO, RESOURCES
 

@@ -4,8 +4,8 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from ontology.exchange.generated import users_own
-from ontology.exchange.lines import Line, iri, join, split, units
 from ontology.exchange.parsing import parse
+from ontology.store.lines import Line, iri, join, split, units
 from ontology.vocabulary import BASE, PREFIXES, names_in
 
 _IMPORTS = iri("owl:imports")

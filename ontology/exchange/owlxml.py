@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 import pyoxigraph as ox
 
-from ontology.exchange.lines import address
+from ontology.store.lines import address
 from ontology.vocabulary import PREFIXES
 
 Term = Any  # a node or literal of pyoxigraph, or a CURIE

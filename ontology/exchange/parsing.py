@@ -9,8 +9,8 @@ from xml.parsers import expat
 import pyoxigraph as ox
 
 from ontology.errors import OntologyError
-from ontology.exchange.lines import TYPE, Line, address, is_blank
 from ontology.exchange.owlxml import Statement, owlxml_triples
+from ontology.store.lines import TYPE, Line, address, is_blank
 from ontology.triples.writer import printable
 from ontology.vocabulary import PREFIXES, import_iri
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from analytics.diagnosis.duplicates import duplicate_arrays
-
+from app.discovery.follow_up import follow_up_notes
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
 from app.jobs.work import Commit, Report
@@ -125,4 +125,4 @@ def _observations(
                 f"{unlabelled} of the samples have no label in {question.label_column!r}: "
                 "they are diagnosed, and not trained on."
             )
-    return notes
+    return notes + follow_up_notes(data.attributes)

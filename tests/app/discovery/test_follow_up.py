@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from app.discovery.evidence import Evidence
-from app.discovery.follow_up import follow_up
+from app.discovery.follow_up import follow_up, follow_up_notes
 from app.discovery.survival import survival_by
 from app.reading.cohort import read_cohort
 
@@ -17,9 +17,13 @@ def evidence_of(rows):
     return Evidence("task", np.empty((len(rows), 0)), np.full(len(rows), "tumour"), (), tuple(rows), ())
 
 
-def read(columns):
+def table_of(columns):
     rows = zip(*(cells.split() for cells in columns.values()), strict=True)
-    return follow_up(evidence_of([dict(zip(columns, row, strict=True)) for row in rows]))
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def read(columns):
+    return follow_up(table := table_of(columns), evidence_of(table).clinical)
 
 
 @pytest.mark.parametrize(
@@ -59,6 +63,13 @@ def test_tables_whose_meaning_is_plain(columns, unit):
 )
 def test_tables_that_could_mean_two_things_give_no_curve(columns):
     assert not read(columns).known.any()
+    assert "gives no survival curves" in follow_up_notes(table_of(columns))[0]
+
+
+def test_the_notes_name_only_what_was_assumed():
+    assert "1 is read as a death" in follow_up_notes(table_of({"survival": TIMES, "status": DEATHS}))[0]
+    assert follow_up_notes(table_of({"os_months": TIMES, "os_event": DEATHS})) == []
+    assert follow_up_notes(table_of({"status": DEATHS})) == []
 
 
 @pytest.mark.parametrize("name", ["gbm_sturm2012", "glioma_freije2004", "nutt2003_glioma"])

@@ -150,3 +150,20 @@ def test_the_patient_column_is_named_or_found(cohort):
     table = "sample,label,Patient ID\ns-1,a,p1\ns-2,a,P1\ns-3,b,p2\ns-4,b,p3\n"
     for files in (cohort(MATRIX, table), cohort(MATRIX, table, patient="patient_id")):
         assert column(files, files.patient) == ["p1", "p1", "p2", "p3"]
+
+
+def test_a_name_of_marks_alone_is_neither_a_blank_nor_another(cohort):
+    matrix = "gene,A,B,..,***,C\nTP53,1,2,3,4,5\n"
+    found = cohort(matrix, "sample,label\nA,x\nB,y\n..,z\n,w\nC,x\n").expression.attributes
+    assert [cells.get("label") for cells in found.values()] == ["x", "y", "z", None, "x"]
+
+
+@pytest.mark.parametrize(
+    "table", ["sample,label,age\nA,x,3\nB,y,4\n", "sample,label\nA,x\nB,y\n", "2 2 1\n# x y\n0 1\n"]
+)
+def test_swapped_files_are_named_as_such(cohort, table):
+    matrix = "gene,A,B\n" + "".join(f"G{n},{n},2\n" for n in range(50))
+    with pytest.raises(BadInput, match="swapped"):
+        cohort(table, matrix)
+    with pytest.raises(BadInput, match=r"^(?!.*swapped)"):
+        cohort(matrix + "G,oops,1\n", table)
