@@ -1,6 +1,5 @@
 """Refuses a field that the route does not take: to ignore a misspelt one would answer another question."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from fastapi import Request
@@ -17,25 +16,28 @@ def has_form(request: Request) -> bool:
 
 
 async def refuse_unknown(request: Request) -> None:
-    if not has_form(request) and _HARMLESS.issuperset(request.query_params):
+    has_body = request.headers.get("content-length", "0") != "0"
+    if not (has_body or has_form(request)) and _HARMLESS.issuperset(request.query_params):
         return
     api = request.app.openapi()
     operation = api["paths"][request.scope["route"].path_format][request.method.lower()]
     parameters = {one["name"] for one in operation.get("parameters", ()) if one["in"] == "query"}
     fields = _form_fields(api, operation)
 
-    def check(given: Iterable[str], known: set[str], place: str) -> None:
-        if unknown := set(given) - known:
-            takes = [f"{listed(parameters, 30)} in its address, after `?`"] if parameters else []
-            takes += [f"{listed(fields)} in its form"] if fields else []
-            raise BadInput(
-                f"{listed(unknown)} has no meaning in the {place}. "
-                f"This request takes {', and '.join(takes) or 'no fields'}."
-            )
+    def refusal(what: str) -> BadInput:
+        takes = [f"{listed(parameters, 30)} in its address, after `?`"] if parameters else []
+        takes += [f"{listed(fields)} in its form"] if fields else []
+        return BadInput(
+            f"{what} has no meaning here. This request takes {', and '.join(takes) or 'nothing'}."
+        )
 
-    check(request.query_params, parameters | _HARMLESS, "address")
+    if unknown := request.query_params.keys() - parameters - _HARMLESS:
+        raise refusal(f"The parameter {listed(unknown)}")
     if has_form(request):
-        check(await request.form(), fields, "form")
+        if unknown := (await request.form()).keys() - fields:
+            raise refusal(f"The form field {listed(unknown)}")
+    elif "requestBody" not in operation and (await request.body()).strip() not in (b"", b"{}"):
+        raise refusal("A body")
 
 
 def _form_fields(api: dict[str, Any], operation: dict[str, Any]) -> set[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import DataDir, Format, existing_file, knowledge_base
+from app.cli.options import DataDir, Format, existing_file, html_file, knowledge_base
 from app.cli.output import line, say, show, table
 
 if TYPE_CHECKING:
@@ -22,9 +22,7 @@ def diagnose(
     second_opinion: Annotated[
         list[str] | None, typer.Option(help="Another classifier to ask. May repeat.")
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Also write the report, as one HTML file.")
-    ] = None,
+    report: Annotated[Path | None, html_file("Also write the report, as one HTML file.")] = None,
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:

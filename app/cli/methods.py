@@ -8,7 +8,7 @@ import typer
 
 from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, PANEL_TOLERANCE, SELECTORS
 from app.cli.discovery import gene_name
-from app.cli.options import DataDir, Format, Task, knowledge_base
+from app.cli.options import DataDir, Format, Task, html_file, knowledge_base
 from app.cli.output import follow, line, percent, say, show, table
 
 if TYPE_CHECKING:
@@ -19,18 +19,9 @@ _SELECTORS = f"One of {', '.join(SELECTORS)}."
 _AGREED_SHOWN = 20
 
 
-def _plot_file(path: Path | None) -> Path | None:
-    """Checked before the long work."""
-    if path and path.suffix.lower() not in (".html", ".htm"):
-        raise typer.BadParameter("The plot is a web page, so end its name in .html. The page can save a PNG.")
-    if path and not path.parent.is_dir():
-        raise typer.BadParameter(f"There is no folder {path.parent}.")
-    return path
-
-
 Plot = Annotated[
     Path | None,
-    typer.Option(dir_okay=False, callback=_plot_file, help="Also save the plot, as one HTML file."),
+    html_file("Also save the plot, as one HTML file."),
 ]
 
 

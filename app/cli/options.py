@@ -23,6 +23,19 @@ def existing_file(help: str) -> Any:
     return typer.Argument(exists=True, dir_okay=False, help=help, show_default=False)
 
 
+def html_file(help: str) -> Any:
+    """Checked before the work is done. The ending also keeps a slip from overwriting a file of data."""
+
+    def checked(path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in (".html", ".htm"):
+            raise typer.BadParameter("This is a web page, so end its name in .html. It can save PNG images.")
+        if path and not path.parent.is_dir():
+            raise typer.BadParameter(f"There is no folder {path.parent}.")
+        return path
+
+    return typer.Option(dir_okay=False, callback=checked, help=help)
+
+
 def settings_from(**options: Any) -> "Settings":
     """An option that is given wins over its variable."""
     from pydantic import ValidationError

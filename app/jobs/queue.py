@@ -23,7 +23,9 @@ from app.record.database import Record
 from app.record.jobs import Job
 from app.settings import Settings
 
-INTERRUPTED = "The job was interrupted, perhaps for lack of memory, and changed nothing. Start it again."
+INTERRUPTED = (
+    "The job was interrupted (stopped, killed or out of memory), and changed nothing. Start it again."
+)
 POLL_SECONDS = 0.05
 
 

@@ -1,6 +1,7 @@
 """The record's file: its format version, connections, transactions and erasure."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ APPLICATION_ID = int.from_bytes(b"CNSK")
 WAIT_SECONDS = 120  # the commit of a very large cohort holds the write lock for a long time
 _NOT_REWRITTEN = (
     "Deleted, but traces may stay in the record's file until the next deletion: "
-    "rewriting it needs free disk space of twice its size, and no other writer."
+    "rewriting it needs free disk space of twice its size, and a moment when no other process holds it."
 )
 
 Connection = sqlite3.Connection
@@ -68,11 +69,9 @@ class Record:
         try:
             with storage_errors(self.path), closing(_connect(self.path)) as db:
                 db.execute("VACUUM")
-                blocked, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                _empty_the_log(db)
         except (StorageFailure, Busy) as error:
             raise StorageFailure(_NOT_REWRITTEN) from error
-        if blocked:
-            raise Busy("Deleted, but a long read keeps the old bytes on disk until the service next stops.")
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -151,10 +150,21 @@ def storage_errors(path: Path) -> Iterator[None]:
                     f"{path} cannot be written. Check its folder and permissions."
                 ) from error
             case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:
-                raise StorageFailure(f"{path} is damaged or is not a cnskb record. Use a backup.") from error
+                raise StorageFailure(
+                    f"{path} is damaged or is not a cnskb record. Use an intact backup."
+                ) from error
             case sqlite3.SQLITE_BUSY:
                 raise Busy("Another process holds the record, so nothing was changed. Try again.") from error
         raise
+
+
+def _empty_the_log(db: Connection) -> None:
+    """SQLite waits for readers and writers here, but not for another connection's checkpoint."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        if time.monotonic() > deadline:
+            raise Busy("Another process holds the record.")
+        time.sleep(0.01)
 
 
 def _connect(path: Path) -> Connection:

@@ -30,6 +30,8 @@ CASES = [
         "'task' in its address",
     ),
     ("POST", "/api/samples", {"json": {"expression": {"INSM1": 1}, "task": "outcome"}}, 422, "?task="),
+    ("POST", "/api/tasks/outcome/comparison", {"json": {"classifier": ["knn"]}}, 422, "in its address"),
+    ("GET", "/api/samples/a%2Fb", {}, 404, "no sample 'a/b'"),
     ("GET", "/api/samples?clas=glioma", {}, 422, "'class'"),
     ("POST", "/api/samples/x/confirm", {"json": {"class": "glioma", "tasks": "x"}}, 422, "tasks"),
     (

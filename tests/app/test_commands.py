@@ -113,5 +113,6 @@ def test_a_failure_is_one_line_that_names_its_cause(cnskb, tmp_path, monkeypatch
         (line,) = cnskb(*command, fails=True).splitlines()
         assert line.startswith("Error: ")
         assert cause in line
+    assert ".html" in cnskb("diagnose", EXAMPLE, "--report", tmp_path / "empty", fails=True)
     monkeypatch.setenv("CNSKB_MAX_CELLS", "many")
     assert "CNSKB_MAX_CELLS" in cnskb("tasks", fails=True)

@@ -5,6 +5,7 @@ import re
 import resource
 import sqlite3
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -111,6 +112,28 @@ def test_an_erased_row_leaves_no_copy_in_the_pages_that_it_was_moved_from(tmp_pa
         samples.remove(db, ids[::2])
     on_disk = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     assert set(re.findall(rb"patient-([0-9a-f]{16})", on_disk)) == {id_.encode() for id_ in ids[1::2]}
+
+
+def test_an_erasure_outwaits_other_writers_checkpoints(tmp_path):
+    record, done = open_record(tmp_path), threading.Event()
+
+    def keep_checkpointing():
+        with closing(sqlite3.connect(record.path)) as db:
+            while not done.wait(0.001):
+                db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    with record.changing() as db:
+        for number in range(20):
+            samples.add(db, str(number), "study", f"patient-{number}-", {"notes": "x" * 50_000})
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(keep_checkpointing)
+        try:
+            for number in range(20):
+                with record.erasing() as db:
+                    samples.remove(db, [str(number)])
+                assert not any(b"patient-%d-" % number in path.read_bytes() for path in tmp_path.iterdir())
+        finally:
+            done.set()
 
 
 def test_a_newer_format_is_refused_untouched(data_dir):

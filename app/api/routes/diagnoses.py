@@ -120,7 +120,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
             201,
         )
 
-    @routes.post("/samples/{id}/diagnoses")
+    @routes.post("/samples/{id:path}/diagnoses")
     def renew(id: str, task: str = TUMOUR_TYPE.id) -> views.Diagnosis:
         """Diagnose a stored sample with a task's present model, and store the result."""
         return kb.diagnoses.renew(id, task)

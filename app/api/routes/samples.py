@@ -1,4 +1,7 @@
-"""Stored samples. Wherever an id is taken, so is a name that only one sample has."""
+"""Stored samples. Wherever an id is taken, so is a name that only one sample has.
+
+A name may hold a slash, so the plain routes come last.
+"""
 
 import time
 from collections.abc import Iterable
@@ -44,23 +47,23 @@ def router(kb: KnowledgeBase) -> APIRouter:
     def list_samples(wanted: Annotated[SampleFilter, Query()], listing: Paged) -> Response:
         return listing(kb.samples.find(wanted), "samples")
 
-    @routes.get("/{id}", response_model=views.SampleDetail, responses=AS_RDF)
-    def get_sample(id: SampleId, request: Request) -> Response:
-        """A sample, with its diagnosis and important genes in each task."""
-        sample = kb.samples.get(id)
-        return described(kb, request, sample_iri(sample.id)) or json_response(sample)
-
-    @routes.get("/{id}/expression", response_class=Response, responses={200: {"content": {TSV: {}}}})
+    @routes.get("/{id:path}/expression", response_class=Response, responses={200: {"content": {TSV: {}}}})
     def download_sample(id: SampleId) -> Response:
         return tsv_download(kb.samples.values(id), id)
 
-    @routes.post("/{id}/confirm")
+    @routes.post("/{id:path}/confirm")
     def confirm_label(id: SampleId, observed: ObservedLabel) -> Confirmation:
         """Record an observed label. The sample joins the task's cohort, if yours and of the same features."""
         effect, jobs = kb.samples.confirm(id, observed.task, observed.label)
         return Confirmation(effect=effect, jobs=refitted(jobs), sample=kb.samples.get(id))
 
-    @routes.delete("/{id}", status_code=204)
+    @routes.get("/{id:path}", response_model=views.SampleDetail, responses=AS_RDF)
+    def get_sample(id: SampleId, request: Request) -> Response:
+        """A sample, with its diagnosis and important genes in each task."""
+        sample = kb.samples.get(id)
+        return described(kb, request, sample_iri(sample.id)) or json_response(sample)
+
+    @routes.delete("/{id:path}", status_code=204)
     def delete_sample(id: SampleId) -> None:
         """Erase a sample from every answer, and from the disk."""
         refitted(kb.samples.delete(id))
