@@ -74,7 +74,10 @@ def pomeroy(name: str, column: str) -> Cohort:
     if name == "A2":
         joined = Datasets(data_folder(), data_folder() / "pomeroy").pomeroy(name)
         return _cohort(
-            [str(row) for row in range(len(joined.y))], joined.features, joined.X, np.array(TUMOUR_TYPES)[joined.y]
+            [str(row) for row in range(len(joined.y))],
+            joined.features,
+            joined.X,
+            np.array(TUMOUR_TYPES)[joined.y],
         )
     if name in ("A", "C"):
         study = _full_pomeroy()[name == "C"]
