@@ -63,9 +63,8 @@ def fit_task(
     findings = [examined[row][0] for row in range(len(y))]
 
     def parameters_from(rows: Indices) -> Parameters:
-        return _parameters(
-            [findings[row] for row in rows], codes[rows], asdict(settings) | {"selector": selector}
-        )
+        named = asdict(settings) | {"selector": selector}
+        return _parameters([findings[row] for row in rows], codes[rows], cohort.sizes, named)
 
     # A sample's probabilities and call rest on what the other folds showed.
     by_fold = [(fold, parameters_from(np.setdiff1d(cohort.rows, fold))) for fold in folds]
@@ -107,10 +106,10 @@ def _examine_fold(
 
 
 def _parameters(
-    findings: list[Findings], codes: Indices, settings: dict[str, str | int | float]
+    findings: list[Findings], codes: Indices, sizes: Indices, settings: dict[str, str | int | float]
 ) -> Parameters:
     scores = np.array([one.scores for one in findings])
-    right, sizes = scores.argmax(axis=1) == codes, np.bincount(codes, minlength=scores.shape[1])
+    right, tested = scores.argmax(axis=1) == codes, np.bincount(codes, minlength=scores.shape[1])
     recognised = [right & (codes == code) for code in range(len(sizes))]
 
     def typical(figures: Vector) -> Vector:
@@ -122,7 +121,8 @@ def _parameters(
         settings=settings,
         beats_chance=True,
         calibration=Calibration.fit(scores, codes),
-        sensitivity=_stored(np.sum(recognised, axis=1) / np.maximum(sizes, 1)),
+        sizes=tuple(sizes.tolist()),
+        sensitivity=_stored(np.sum(recognised, axis=1) / np.maximum(tested, 1)),
         # A class is held to its own standard, though not to a much lower one than the others.
         likeness=_stored(np.maximum(typical(likenesses), _LOWEST_STANDARD * np.median(likenesses))),
         marker_likeness=_stored(typical(np.array([one.marker_likeness for one in findings]))),

@@ -15,6 +15,8 @@ _USABLE = 0.3
 # Shares of the class's typical likeness. Another platform blurs a likeness, so the higher share is asked
 # only as far as a sample agrees with the reference as a whole. Centring removes a platform's bias.
 LEAST_LIKENESS, LEAST_LIKENESS_AT_HOME, _AT_HOME_WHEN_CENTRED = 0.45, 0.8, 0.6
+# So few samples cannot show which of their traits are the class's, so a blurred likeness is not enough.
+_SMALL_CLASS, LEAST_LIKENESS_TO_SMALL_CLASS = 5, 0.65
 # By number of classes: shares of the typical marker likeness, asked below this share of the agreement.
 LEAST_MARKER_LIKENESS, _FOREIGN = {2: 0.65, 3: 0.55}, 0.95
 # The best class must be more probable than not, and this many times as probable as the next.
@@ -91,6 +93,8 @@ def _strangeness(
         return "unfamiliar", _UNRELATED
     at_home = _AT_HOME_WHEN_CENTRED if parameters.is_centred else max(findings.agreement, 0) ** 4
     share = LEAST_LIKENESS + (LEAST_LIKENESS_AT_HOME - LEAST_LIKENESS) * at_home
+    if parameters.sizes[best] < _SMALL_CLASS:
+        share = max(share, LEAST_LIKENESS_TO_SMALL_CLASS)
     if findings.likeness < share * parameters.likeness[best] or _lacks_markers(findings, best, parameters):
         return "unfamiliar", (
             f"This sample resembles none of the classes that the reference knows ({', '.join(classes)}). "

@@ -73,13 +73,14 @@ class Evaluation(Metrics):
 class Parameters:
     """All that a task learned besides its matrix and labels.
 
-    The last four were measured out of fold: each class's sensitivity and typical likenesses, and the
-    typical agreement (see `Findings`).
+    `sizes` counts each class's samples. The last four were measured out of fold: each class's sensitivity
+    and typical likenesses, and the typical agreement (see `Findings`).
     """
 
     settings: dict[str, str | int | float]
     beats_chance: bool
     calibration: Calibration
+    sizes: tuple[int, ...]
     sensitivity: tuple[float, ...]
     likeness: tuple[float, ...]
     marker_likeness: tuple[float, ...]

@@ -73,6 +73,11 @@ def test_glioblastomas_of_another_platform_are_recognised_by_any_name(task):
     assert others == [first, first]
 
 
+def test_a_faint_likeness_to_four_cerebella_does_not_call_a_glioma_normal(task):
+    for name in ("nutt2003_glioma", "glioma_freije2004"):
+        assert "normal-cerebellum" not in task.calls(public(name))
+
+
 def test_strangers_get_no_call(task):
     assert np.mean(task.calls(public("golub1999_leukemia")) == "") >= 0.95
     assert {one.refusal for one in task.diagnose(public("mb_rnaseq_25_chr15"))} == {"coverage"}
