@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from analytics.types import Labels, Matrix
+from analytics.types import Labels, Mask, Matrix
 from app.genes.catalogue import is_control, load_catalogue
 from app.record import profiles, samples
 from app.record.cohorts import StoredCohort
@@ -71,6 +71,11 @@ class Measurements:
         if not (column := self.cohort.patient_column):
             return None
         return np.array([row.get(column, id_) for id_, row in zip(self.ids, self.attributes, strict=True)])
+
+    def of_same_patient(self, sample_id: str) -> Mask:
+        patients = np.array(self.ids) if self.patients is None else self.patients
+        same: Mask = np.isin(patients, patients[np.array(self.ids) == sample_id])
+        return same
 
     def digest(self) -> str:
         digest = hashlib.sha256("\n".join(feature.name for feature in self.features).encode())

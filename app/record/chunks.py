@@ -1,5 +1,6 @@
 """The graph's cache: N-Triples by owner, with the counter at which each last changed."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ class ChunkLog:
     def chunks_since(self, since: int) -> tuple[int, list[tuple[str, str | None]]]:
         with self.record.reading() as db:
             changed = db.execute("SELECT owner, triples FROM chunks WHERE counter > ?", (since,))
-            return counter(db), changed.fetchall()
+            return counter(db), [(owner if text is None else _alias(owner), text) for owner, text in changed]
 
 
 def present(db: Connection) -> list[tuple[str, str]]:
@@ -50,6 +51,7 @@ def put(
 ) -> set[str]:
     """Write a chunk, and return the owners that it needed before: pass them to `drop_unneeded`."""
     released = _release(db, owner)
+    db.execute("DELETE FROM chunks WHERE owner = ?", (_alias(owner),))
     db.execute(
         "INSERT INTO chunks SELECT ?, counter, ?, ? FROM state WHERE true ON CONFLICT DO UPDATE "
         "SET counter = excluded.counter, triples = excluded.triples WHERE triples IS NOT excluded.triples",
@@ -64,9 +66,9 @@ def drop(db: Connection, owners: Iterable[str]) -> None:
     for owner in owners:
         released |= _release(db, owner)
         db.execute(
-            "UPDATE chunks SET triples = NULL, counter = (SELECT counter FROM state) "
-            "WHERE owner = ? AND triples NOT NULL",
-            (owner,),
+            "UPDATE chunks SET owner = ?, triples = NULL, counter = (SELECT counter FROM state) "
+            "WHERE owner = ?",
+            (_alias(owner), owner),
         )
     drop_unneeded(db, released)
 
@@ -86,9 +88,14 @@ def vocabulary(db: Connection) -> str:
 
 def start_over(db: Connection, version: str) -> None:
     """Drop every chunk, so that all can be rendered in another version of the vocabulary."""
-    db.execute("UPDATE chunks SET triples = NULL, counter = (SELECT counter FROM state)")
     db.execute("DELETE FROM chunk_needs")
+    drop(db, [owner for (owner,) in db.execute("SELECT owner FROM chunks WHERE triples NOT NULL")])
     db.execute("UPDATE state SET vocabulary = ?", (version,))
+
+
+def _alias(owner: str) -> str:
+    """What graphs know an owner by, so that word of its removal need not keep its name."""
+    return hashlib.sha256(owner.encode()).hexdigest()[:32]
 
 
 def _release(db: Connection, owner: str) -> set[str]:

@@ -86,7 +86,8 @@ CREATE TABLE jobs (
     tasks TEXT NOT NULL
 );
 
--- The graph as N-Triples, derived from the tables above. NULL triples tell readers that an owner is gone.
+-- The graph as N-Triples, derived from the tables above. NULL triples tell readers that an owner is gone,
+-- and its name is then replaced by a hash.
 CREATE TABLE chunks (
     owner TEXT PRIMARY KEY,
     counter INTEGER NOT NULL,

@@ -84,7 +84,8 @@ def test_no_generated_request_gets_a_server_error(new_data_dir):
         schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
         operations = [found.ok() for found in schema.get_all_operations()]
         assert len(operations) > 30
-        for operation in operations:
+        # Exports are slow, and their few forms are all tried elsewhere.
+        for operation in (one for one in operations if not one.path.startswith("/ontology.")):
 
             @settings(max_examples=5, suppress_health_check=list(HealthCheck))
             @given(operation.as_strategy())

@@ -95,7 +95,7 @@ def test_a_cohort_from_its_upload_to_its_erasure(server):
     assert (task()["samples"], task()["outdated"]) == (22, False)
 
     assert server.http.delete("/api/cohorts/lab").status_code == 204
-    assert traces(server, b"patient0") == []
+    assert traces(server, b"patient0") == traces(server, b"lab-kind") == []
     assert [(one["name"], one["labels"]) for one in server.items("/api/samples", study="posted")] == [
         ("first", {}),
         ("second", {}),

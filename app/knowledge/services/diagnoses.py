@@ -143,7 +143,7 @@ class Diagnoses:
             if result.diagnosis.refusal in (None, "uncertain"):
                 rows_by_twin[result.diagnosis.duplicate_of].append(row)
         for twin, rows in rows_by_twin.items():
-            kept = np.array(reference.data.ids) != twin if twin else slice(None)
+            kept = ~reference.data.of_same_patient(twin) if twin else slice(None)
             aligned = reference.align(expression.features, expression.values[rows])
             for row, opinion in zip(
                 rows, second_opinions(reference.data.X[kept], reference.y[kept], aligned, names), strict=True
