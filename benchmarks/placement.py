@@ -10,7 +10,7 @@ from app.knowledge.published import TUMOUR_TYPE
 from app.reading.expression import Expression
 from app.settings import Settings
 from benchmarks.accuracy.across import cns_cohorts
-from benchmarks.accuracy.table import Table, count, share
+from benchmarks.table import Table, count, share
 
 
 def nearest_classes(kb: KnowledgeBase, expression: Expression) -> list[str]:

@@ -12,8 +12,8 @@ from analytics.evaluation.metrics import balanced_accuracy
 from analytics.types import Labels, Mask
 from app.genes.any_platform import AnyPlatformDiagnoser
 from benchmarks.accuracy import peers
-from benchmarks.accuracy.table import Table, count, share
 from benchmarks.cohorts import Cohort, northcott, pomeroy, public
+from benchmarks.table import Table, count, share
 
 REFERENCES = {"bundled": "bundled A", "full": "A"}
 _SVM = "Linear SVM on ranks"

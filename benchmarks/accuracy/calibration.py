@@ -9,8 +9,8 @@ from analytics.diagnosis.fitting import fit_task
 from analytics.diagnosis.results import Diagnosis
 from analytics.types import Labels
 from benchmarks.accuracy.across import REFERENCES, cns_cohorts, tumour_type
-from benchmarks.accuracy.table import Table
 from benchmarks.accuracy.within import twelve_cohorts
+from benchmarks.table import Table
 
 _EDGES = (0, 0.6, 0.8, 0.9, 0.97, 1)
 

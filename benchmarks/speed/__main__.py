@@ -3,14 +3,13 @@
 Needs Java, 12 GB of memory, and the real cohorts in CNSKB_TEST_DATA. docs/performance.md holds the results.
 """
 
-from benchmarks.accuracy import within
-from benchmarks.accuracy.table import print_parts
-from benchmarks.speed import ontology, reading, service
+from benchmarks.speed import leaving_out, ontology, reading, service
+from benchmarks.table import print_parts
 
 if __name__ == "__main__":
     print_parts(
         {
-            "leave-one-out": within.speed,
+            "leave-one-out": leaving_out.beside_scikit_learn,
             "reading": reading.readers,
             "ontology": ontology.ontology,
             "peers": service.beside_peers,

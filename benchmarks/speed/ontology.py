@@ -11,8 +11,8 @@ from app.genes.catalogue import load_catalogue
 from app.knowledge.base import KnowledgeBase
 from app.record import chunks, samples, tasks
 from app.settings import Settings
-from benchmarks.accuracy.table import Table
 from benchmarks.speed.timing import median, once, shown
+from benchmarks.table import Table
 from ontology import facts
 from ontology.exchange.exporting import export
 from ontology.exchange.importing import read_ontology

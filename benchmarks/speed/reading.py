@@ -12,9 +12,9 @@ from pyarrow import csv, parquet
 
 from app.genes.catalogue import load_catalogue
 from app.reading.expression import read_expression
-from benchmarks.accuracy.table import Table
 from benchmarks.speed.subjects import GENES, entrez_by_symbol
 from benchmarks.speed.timing import medians, shown
+from benchmarks.table import Table
 
 
 def readers() -> Iterator[Table]:

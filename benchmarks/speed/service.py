@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.accuracy.table import Table
 from benchmarks.speed import features, peers, subjects
 from benchmarks.speed.features import BATCH, DIAGNOSIS, HEALTH, LOOKUPS, PANDAS, SLOWEST_EXAMPLE, STORING
 from benchmarks.speed.load import CLIENTS, SECONDS, under_load
 from benchmarks.speed.timing import shown
+from benchmarks.table import Table
 
 SIZES = (1000, 10_000)
 

@@ -1,6 +1,7 @@
 """Results as Markdown tables."""
 
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -13,6 +14,15 @@ class Table:
     def __str__(self) -> str:
         lines = [self.header, ["---"] * len(self.header), *self.rows]
         return "\n".join([f"## {self.title}\n", *(f"| {' | '.join(line)} |" for line in lines)])
+
+
+def print_parts(parts: Mapping[str, Callable[[], Iterator[Table]]]) -> None:
+    """Runs the parts that the command line names, or all."""
+    if unknown := set(sys.argv[1:]) - parts.keys():
+        sys.exit(f"There is no part {min(unknown)!r}; choose from {', '.join(parts)}.")
+    for part in sys.argv[1:] or parts:
+        for table in parts[part]():
+            print(table, end="\n\n", flush=True)
 
 
 def count(outcomes: Iterable[object]) -> str:
