@@ -2,9 +2,10 @@
 
 from ontology.queries.answers import (
     DiscriminantFor,
-    SampleWithGene,
+    Importance,
     discriminant_for,
     discriminant_genes,
+    importance_of,
     samples_with_gene,
     supports,
 )
@@ -13,10 +14,11 @@ from ontology.queries.library import Example, examples, named_query
 __all__ = [
     "DiscriminantFor",
     "Example",
-    "SampleWithGene",
+    "Importance",
     "discriminant_for",
     "discriminant_genes",
     "examples",
+    "importance_of",
     "named_query",
     "samples_with_gene",
     "supports",

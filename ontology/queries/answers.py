@@ -8,19 +8,15 @@ from pyoxigraph import NamedNode
 from ontology.facts import Direction, DiscriminantGene, Feature, Support
 from ontology.queries.library import named_query
 from ontology.store.graph import Graph
-from ontology.vocabulary import PREFIXES, feature_at, gene_iri, names_in, task_iri
+from ontology.vocabulary import feature_at, gene_iri, names_in, task_iri
 
 
 @dataclass(frozen=True)
-class SampleWithGene:
-    sample: str  # its id
+class Importance:
     task: str
     label: str | None  # the class that the gene speaks for; None if the task does not beat chance
-    feature: str
-    rank: int
-    weight: float
     direction: Direction
-    reliable: bool
+    samples: int
 
 
 @dataclass(frozen=True)
@@ -47,20 +43,21 @@ def discriminant_for(graph: Graph, gene: Feature | str) -> list[DiscriminantFor]
     return [_discriminant(row) for row in _rows(graph, "discriminant-genes", gene=gene)]
 
 
-def samples_with_gene(graph: Graph, gene: Feature | str, task: str | None = None) -> list[SampleWithGene]:
+def samples_with_gene(graph: Graph, gene: Feature | str, task: str | None = None) -> set[str]:
+    """Their ids."""
+    return {names_in(row["sample"])[0] for row in _rows(graph, "samples-with-gene", gene=gene, task=task)}
+
+
+def importance_of(graph: Graph, gene: Feature | str) -> list[Importance]:
+    """The largest count first."""
     return [
-        SampleWithGene(
-            sample=names_in(row["sample"])[0],
-            task=names_in(row["evidence_task"])[0],
-            label=row["class"] and names_in(row["class"])[1],
-            feature=feature_at(row["feature"]).name,
-            rank=row["rank"],
-            weight=row["weight"],
-            direction=row["direction"],
-            reliable=row["reliability"] == "reliable",
+        Importance(
+            names_in(row["task"])[0],
+            row["class"] and names_in(row["class"])[1],
+            row["direction"],
+            row["samples"],
         )
-        for row in _rows(graph, "samples-with-gene", gene=gene, task=task)
-        if row["sample"].startswith(PREFIXES["sample"])  # an imported ontology may have samples of its own
+        for row in _rows(graph, "gene-importance", gene=gene)
     ]
 
 

@@ -104,9 +104,8 @@ class Graph:
         if owner in self._chunks:
             old = set(_unpack(self._chunks[owner]))
             added, dropped = [line for line in lines if line not in old], list(old.difference(lines))
-        quads = list(_parse(added))  # first, so that a malformed chunk changes nothing
+        _add(self._store, added)  # first, so that a malformed chunk changes nothing
         self._release(dropped)
-        self._store.extend(quads)
         self._owners_of_line.update(map(hash, added))
         if lines:
             self._chunks[owner] = zlib.compress("\n".join(lines).encode(), 1)
@@ -126,7 +125,7 @@ class Graph:
         """Oxigraph's memory store only marks a triple as removed: a fresh store gives the memory back."""
         store = ox.Store()
         for chunk in self._chunks.values():
-            store.extend(_parse(_unpack(chunk)))
+            _add(store, _unpack(chunk))
         self._store, self._removed = store, 0
 
 
@@ -154,6 +153,14 @@ def _plain(term: ox.NamedNode | ox.BlankNode | ox.Literal | None) -> Value:
     if isinstance(term, ox.Literal) and (convert := _CONVERTERS.get(term.datatype.value)):
         return convert(term.value)
     return None if term is None else term.value
+
+
+def _add(store: ox.Store, lines: list[str]) -> None:
+    """All or none. `load` is twice as fast, but would rename blank nodes."""
+    if "_:" in (text := "\n".join(lines)):
+        store.extend(list(_parse(lines)))
+    else:
+        store.load(text, ox.RdfFormat.N_TRIPLES, lenient=True)
 
 
 def _parse(lines: list[str]) -> Iterable[ox.Quad]:

@@ -41,6 +41,7 @@ QUERIES = {example.name: example.text for example in examples()} | {
     "supports of a task": bind(named_query("supports"), task=TASK),
     "discriminant genes of a task": bind(named_query("discriminant-genes"), task=TASK),
     "classes of a gene": bind(named_query("discriminant-genes"), gene=GENE),
+    "importance of a gene": bind(named_query("gene-importance"), gene=GENE),
     "samples with a gene": bind(named_query("samples-with-gene"), gene=GENE),
     "samples with a gene in a task": bind(named_query("samples-with-gene"), gene=GENE, task=TASK),
 }

@@ -9,7 +9,7 @@ from app.reading.expression import read_expression
 from ontology.errors import OntologyError
 from ontology.exchange.exporting import export
 from ontology.exchange.importing import read_ontology, without_absent_samples
-from ontology.queries import discriminant_for, samples_with_gene
+from ontology.queries import discriminant_for, importance_of, samples_with_gene
 from ontology.store.graph import Graph
 from ontology.vocabulary import PREFIXES, sample_iri
 from tests.ontology.made_up import ADDITIONS
@@ -60,7 +60,7 @@ def test_imported_findings_do_not_pass_for_computed_ones(awkward_chunks, awkward
           cns:about_class <c> ; cns:about_feature <probe> ; cns:rank 1 ; cns:direction "up" ;
           cns:weight 1 ; cns:support 1 ; cns:support_outside 0 ; cns:reliability "reliable" ."""
     graph = Graph.of([*awkward_chunks, ("import:x", read_ontology((HEADER + theirs).encode(), "x").triples)])
-    for question in (discriminant_for, samples_with_gene):
+    for question in (discriminant_for, importance_of, samples_with_gene):
         assert set(question(graph, "3642")) == set(question(awkward_graph, "3642"))
 
 

@@ -55,13 +55,11 @@ def test_findings_come_back_exactly(awkward_graph):
         (TASK, AWKWARD, True),
         ("fate", "dead", False),
     }
-    assert queries.samples_with_gene(awkward_graph, UNMAPPED) == [
-        queries.SampleWithGene("s1", TASK, AWKWARD, AWKWARD, 2, 0.5, "down", True)
-    ]
-    assert queries.samples_with_gene(awkward_graph, "4916") == [
-        queries.SampleWithGene("s4", "fate", None, NTRK3.name, 1, 1.0, "down", False)
-    ]
-    assert queries.samples_with_gene(awkward_graph, "4916", TASK) == []
+    assert queries.importance_of(awkward_graph, UNMAPPED) == [queries.Importance(TASK, AWKWARD, "down", 1)]
+    assert queries.importance_of(awkward_graph, "4916") == [queries.Importance("fate", None, "down", 1)]
+    assert queries.samples_with_gene(awkward_graph, UNMAPPED) == {"s1"}
+    assert queries.samples_with_gene(awkward_graph, "4916") == {"s4"}
+    assert queries.samples_with_gene(awkward_graph, "4916", TASK) == set()
 
 
 def test_comparisons_and_panels_keep_their_uncertainty(awkward_graph):

@@ -1,6 +1,6 @@
 """Genes: found by any of their names, with all that the graph says of them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import lru_cache
 
 from app.errors import NotFound
@@ -53,8 +53,7 @@ class Genes:
         return gene_iri(_subject(gene.id))
 
     def samples_with(self, text: str, task: str | None) -> set[str]:
-        rows = queries.samples_with_gene(self._context.graph, _subject(self.identify(text)), task)
-        return {row.sample for row in rows}
+        return queries.samples_with_gene(self._context.graph, _subject(self.identify(text)), task)
 
     def _platforms(self) -> dict[str, _Platform]:
         return {id_: self._platform(cohort.platform) for id_, cohort in self._context.cohorts().items()}
@@ -70,10 +69,6 @@ class Genes:
 
     def _gene(self, gene: str) -> views.Gene:
         graph, subject, catalogue = self._context.graph, _subject(gene), load_catalogue()
-        rows = queries.samples_with_gene(graph, subject)
-        counts = Counter(
-            key[1:] for key in {(row.sample, row.task, row.label, row.direction) for row in rows}
-        )
         known = {}
         if isinstance(subject, str):
             info = catalogue.gene(subject)
@@ -90,10 +85,7 @@ class Genes:
                 for row in queries.discriminant_for(graph, subject)
             ),
             important_for=tuple(
-                views.Importance(task=task, label=label, direction=direction, samples=count)
-                for (task, label, direction), count in sorted(
-                    counts.items(), key=lambda item: (-item[1], str(item[0]))
-                )
+                views.Importance(**vars(row)) for row in queries.importance_of(graph, subject)
             ),
         )
 
