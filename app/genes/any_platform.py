@@ -34,11 +34,14 @@ class AnyPlatformDiagnoser:
         self._diagnoser = Diagnoser(X, y, parameters, groups)
         self.align = Matcher(features, load_catalogue()).align
 
-    def diagnose(self, features: Sequence[str], values: Matrix) -> list[Diagnosis]:
+    def diagnose(
+        self, features: Sequence[str], values: Matrix, kinds: Sequence[Kind | None] = ()
+    ) -> list[Diagnosis]:
+        """`kinds` are the samples' `kinds_of_values`, if those are known already."""
         diagnoses = self._diagnoser.diagnose(self.align(features, values))
         if self._kind is None:
             return diagnoses
-        return list(map(self._unless_another_kind, diagnoses, kinds_of_values(features, values)))
+        return list(map(self._unless_another_kind, diagnoses, kinds or kinds_of_values(features, values)))
 
     def _unless_another_kind(self, diagnosis: Diagnosis, kind: Kind | None) -> Diagnosis:
         if kind is None or kind == self._kind or diagnosis.best is None:

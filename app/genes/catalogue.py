@@ -1,7 +1,9 @@
 """The human genes, by any of their names. Genes are identified by Entrez id throughout."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import takewhile
 
 from app.data.tables import Columns, read_table
 from app.genes.functions import Functions
@@ -69,16 +71,23 @@ class Catalogue:
         if exact := self.find(text):
             yield exact
         genes, upper = self._names["entrez"], text.upper()
-        for gene, aliases in zip(genes, self._details["shared_aliases"], strict=True):
-            if aliases and upper in aliases.upper().split():
-                yield gene
-        symbols = zip(self._names["symbol"], genes, strict=True)
-        starting = (
-            (len(symbol), symbol, gene) for symbol, gene in symbols if symbol.upper().startswith(upper)
+        aliases, symbols, names = self._searched
+        word = f" {upper} "
+        yield from (genes[row] for row, shared in aliases if word in shared)
+        starting = takewhile(
+            lambda pair: pair[0].startswith(upper), symbols[bisect_left(symbols, (upper,)) :]
         )
-        yield from (gene for *_, gene in sorted(starting))
-        names = zip(self._details["name"], genes, strict=True)
-        yield from (gene for name, gene in names if upper in name.upper())
+        yield from (gene for _, gene in sorted(starting, key=lambda pair: len(pair[0])))
+        yield from (gene for name, gene in zip(names, genes, strict=True) if upper in name)
+
+    @cached_property
+    def _searched(self) -> tuple[list[tuple[int, str]], list[tuple[str, str]], list[str]]:
+        """In capitals: the shared aliases by row, the sorted symbols with their genes, and the full names."""
+        return (
+            [(row, f" {cell.upper()} ") for row, cell in enumerate(self._details["shared_aliases"]) if cell],
+            sorted(zip(map(str.upper, self._names["symbol"]), self._names["entrez"], strict=True)),
+            [name.upper() for name in self._details["name"]],
+        )
 
     @cached_property
     def _details(self) -> Columns:

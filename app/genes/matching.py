@@ -29,8 +29,8 @@ class Matcher:
         """Samples x the reference's columns, NaN where the platform lacks the gene."""
         aligned = np.full((len(values), len(self._names)), np.nan, np.result_type(values, np.float32))
         for turn, (columns, sources) in enumerate(self._rounds(tuple(features))):
-            taken = values.take(sources, axis=1)
-            aligned[:, columns] = np.fmax(aligned[:, columns], taken) if turn else taken
+            for row, sample in zip(aligned, values, strict=True):  # a row stays in the processor's cache
+                row[columns] = np.fmax(row[columns], sample[sources]) if turn else sample[sources]
         return aligned
 
     def _match(self, features: tuple[str, ...]) -> list[tuple[Indices, Indices]]:
@@ -48,4 +48,4 @@ class Matcher:
                 sources = [source for source in by_gene[gene] if source in official] or by_gene[gene]
             for turn, source in enumerate(sources):
                 rounds[turn].append((column, source))
-        return [(pairs[:, 0], pairs[:, 1]) for pairs in map(np.array, rounds.values())]
+        return [(pairs[:, 0].copy(), pairs[:, 1].copy()) for pairs in map(np.array, rounds.values())]

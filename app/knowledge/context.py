@@ -29,17 +29,18 @@ class Context:
         self.settings, self.record = settings, record
         self.graph = Graph(ChunkLog(record))
         self.jobs = Jobs(record, settings)
-        self._answers: tuple[int, dict[Hashable, Any]] = (-1, {})
+        self._answers: tuple[int, dict[Hashable, Any], dict[Hashable, threading.Lock]] = (-1, {}, {})
         self._references: dict[str, tuple[Hashable, Reference]] = {}
         self._loading = threading.Lock()
 
     def remembered(self, key: Hashable, compute: Callable[[], Answer]) -> Answer:
         counter = self.record.counter()
-        kept_at, answers = self._answers
-        if kept_at != counter or len(answers) > _REMEMBERED_ANSWERS:
-            _, answers = self._answers = (counter, {})
-        if key not in answers:
-            answers[key] = compute()
+        kept_at, answers, turns = self._answers
+        if kept_at != counter or len(turns) > _REMEMBERED_ANSWERS:
+            _, answers, turns = self._answers = (counter, {}, {})
+        with turns.setdefault(key, threading.Lock()):  # after a write, many clients ask the same at once
+            if key not in answers:
+                answers[key] = compute()
         answer: Answer = answers[key]
         return answer
 

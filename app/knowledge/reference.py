@@ -11,6 +11,7 @@ from analytics.diagnosis.results import Diagnosis, GeneEvidence
 from analytics.types import Labels, Matrix
 from app.discovery.evidence import Evidence
 from app.errors import Conflict, NotFound
+from app.genes.abundance import Kind
 from app.genes.any_platform import AnyPlatformDiagnoser
 from app.knowledge.measurements import Measurements
 from app.knowledge.published import withhold_if_unproven
@@ -56,8 +57,11 @@ class Reference:
         """Another platform's values in the reference's columns, NaN where it lacks the gene."""
         return self._diagnoser.align(features, values)
 
-    def diagnose(self, features: Sequence[str], values: Matrix) -> list[StoredDiagnosis]:
-        return [self.named(one, out_of_fold=False) for one in self._diagnoser.diagnose(features, values)]
+    def diagnose(
+        self, features: Sequence[str], values: Matrix, kinds: Sequence[Kind | None] = ()
+    ) -> list[StoredDiagnosis]:
+        diagnoses = self._diagnoser.diagnose(features, values, kinds)
+        return [self.named(one, out_of_fold=False) for one in diagnoses]
 
     def named(self, diagnosis: Diagnosis, *, out_of_fold: bool) -> StoredDiagnosis:
         """The diagnosis with samples and features in place of rows and columns."""

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from analytics.diagnosis.fitting import TooFewPatients, fit_task
 
+from analytics.diagnosis.fitting import TooFewPatients, fit_task
 from analytics.diagnosis.results import Evaluation, Parameters
 from app.discovery.findings import discover
 from app.errors import BadInput

@@ -69,11 +69,11 @@ def in_cohort(db: Connection, sample_id: str, cohort: str) -> Vector | None:
 
 
 def matrix(db: Connection, cohort: str, members: Sequence[str], columns: Sequence[int]) -> Matrix:
-    """These members' values in these columns, filled in place so that it is never held twice."""
+    """These members' values in these ascending columns, filled in place so that it is never held twice."""
     values = np.empty((len(members), len(columns)), np.float32)
     wanted = np.asarray(columns)
     for row, member in zip(values, members, strict=True):
         measured = in_cohort(db, member, cohort)
         assert measured is not None
-        row[:] = measured[wanted]
+        row[:] = measured if len(measured) == len(wanted) else measured[wanted]
     return values

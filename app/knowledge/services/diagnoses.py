@@ -114,8 +114,14 @@ class Diagnoses:
             return self._present(db, results, [sample.name], [sample.id], [{}])[0]
 
     def _results(self, expression: "Expression", task_id: str) -> list[_Result]:
-        def diagnose(task: str, rows: slice | list[int] = slice(None)) -> list[StoredDiagnosis]:
-            return self._context.reference(task).diagnose(expression.features, expression.values[rows])
+        from app.genes.abundance import kinds_of_values
+
+        features, values = expression.features, expression.values
+        kinds = kinds_of_values(features, values)
+
+        def diagnose(task: str, rows: Sequence[int] = range(len(values))) -> list[StoredDiagnosis]:
+            some = values if len(rows) == len(values) else values[rows]
+            return self._context.reference(task).diagnose(features, some, [kinds[row] for row in rows])
 
         diagnoses = diagnose(task_id)
         if task_id in MEDULLOBLASTOMA_TASKS:
