@@ -14,7 +14,7 @@ import pandas as pd
 from app.knowledge.base import KnowledgeBase
 from app.settings import Settings
 from benchmarks.speed.subjects import Subject
-from benchmarks.speed.timing import Client, as_file, median, medians, once
+from benchmarks.speed.timing import Client, as_file, median, medians, once, settle
 from ontology.queries import examples
 from tests.running import Server, cnskb
 
@@ -33,6 +33,7 @@ def measure(subject: Subject) -> dict[str, float]:
     with Server(subject.folder) as server:
         client = Client(server)
         times["SPARQL: the first answer after a start"] = once(lambda: client.query("ASK {}"))
+        settle(server)
         task = subject.task
         gene = next(one["symbol"] for one in client.items(_genes_of(task)) if one["symbol"])
         sample = client.items(f"/api/samples?task={task}&limit=1")[0]["id"]

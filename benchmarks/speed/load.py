@@ -2,7 +2,6 @@
 
 import json
 import random
-import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,28 +9,27 @@ from dataclasses import dataclass
 from functools import partial
 
 from benchmarks.speed.subjects import Subject
-from benchmarks.speed.timing import Client, as_file, memory, once
+from benchmarks.speed.timing import Client, as_file, memory, once, settle
 from ontology.queries import examples
 from tests.running import Server
 
 CLIENTS, SECONDS = 32, 60
+_SHARES = {"discriminant genes": 5, "a gene": 4, "a sample": 4, "SPARQL": 3, "diagnosing": 3, "storing": 1}
 _RUNAWAY = b"SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }", "application/sparql-query"
 
 
 @dataclass(frozen=True)
 class Load:
-    requests: int
+    seconds: dict[str, list[float]]  # of each request, by its kind
     errors: list[str]
     stored: int
     lost: int
-    median_seconds: float
-    slowest_seconds: float
     memory: list[int]  # the peak of each quarter, with the workers and the job
 
 
 def under_load(subject: Subject) -> Load:
     content = subject.file("NAME")
-    laps: list[float] = []
+    laps: dict[str, list[float]] = {kind: [] for kind in _SHARES}
     errors: list[str] = []
     stored: list[str] = []
 
@@ -42,17 +40,18 @@ def under_load(subject: Subject) -> Load:
             named = content.replace(b"NAME", dice.randbytes(8).hex().encode() + b"x", 1)
             stored.append(client.items("/api/samples", as_file(named))[0]["id"])
 
-        actions: dict[Callable[[], object], int] = {
-            partial(client, "/api/tasks/tumour-type/discriminant-genes"): 5,
-            partial(client, "/api/genes/INSM1"): 4,
-            partial(client, "/api/samples/Brain_MD_12"): 4,
-            lambda: client.query(dice.choice(queries)): 3,
-            partial(client, "/api/diagnose", as_file(content)): 3,
-            store: 1,
+        actions: dict[str, Callable[[], object]] = {
+            "discriminant genes": partial(client, "/api/tasks/tumour-type/discriminant-genes"),
+            "a gene": partial(client, "/api/genes/INSM1"),
+            "a sample": partial(client, "/api/samples/Brain_MD_12"),
+            "SPARQL": lambda: client.query(dice.choice(queries)),
+            "diagnosing": partial(client, "/api/diagnose", as_file(content)),
+            "storing": store,
         }
         while time.monotonic() < end:
+            (kind,) = dice.choices(list(_SHARES), list(_SHARES.values()))
             try:
-                laps.append(once(dice.choices(list(actions), list(actions.values()))[0]))
+                laps[kind].append(once(actions[kind]))
             except (RuntimeError, OSError) as error:
                 errors.append(str(error))
 
@@ -69,6 +68,7 @@ def under_load(subject: Subject) -> Load:
 
     queries = [example.text for example in examples()]
     with Server(subject.folder) as server, ThreadPoolExecutor(CLIENTS + 2) as pool:
+        settle(server)
         Client(server)("/api/diagnose", as_file(content))
         end = time.monotonic() + SECONDS
         running = [pool.submit(use, number) for number in range(CLIENTS)]
@@ -85,4 +85,4 @@ def under_load(subject: Subject) -> Load:
     lost = set(stored) - {row["s"].rpartition("/")[2] for row in found}
     quarter = len(gauged) // 4
     peaks = [max(gauged[start : start + quarter]) for start in range(0, 4 * quarter, quarter)]
-    return Load(len(laps), errors, len(stored), len(lost), statistics.median(laps), max(laps), peaks)
+    return Load(laps, errors, len(stored), len(lost), peaks)

@@ -9,7 +9,7 @@ from pathlib import Path
 import rdflib
 
 from benchmarks.speed.subjects import Subject
-from benchmarks.speed.timing import Client, medians, once
+from benchmarks.speed.timing import Client, medians, once, settle
 from ontology.queries import examples
 from tests.running import Server
 
@@ -34,6 +34,7 @@ def rdflib_ratio(subject: Subject) -> float:
     with Server(subject.folder) as server:
         client = Client(server)
         graph = rdflib.Graph().parse(data=client("/ontology.ttl"), format="turtle")
+        settle(server)
         pairs = [
             medians(
                 partial(client.query, one.text), lambda text=one.text: list(graph.query(text)), seconds=0.2

@@ -1,5 +1,6 @@
 """The service's times at each size, and its targets."""
 
+import statistics
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -89,10 +90,13 @@ def load() -> Iterator[Table]:
         f"{CLIENTS} clients for {SECONDS} s",
         ["Measure", "Result"],
         [
-            ["Requests", f"{found.requests:,}"],
+            ["Requests", f"{sum(map(len, found.seconds.values())):,}"],
             ["Errors", "; ".join([str(len(found.errors)), *dict.fromkeys(found.errors)])],
             ["Stored samples lost, after `kill -9`", f"{found.lost} of {found.stored}"],
-            ["Median and slowest answer", f"{shown(found.median_seconds)}, {shown(found.slowest_seconds)}"],
+            *(
+                [f"Median and slowest: {kind}", f"{shown(statistics.median(laps))}, {shown(max(laps))}"]
+                for kind, laps in found.seconds.items()
+            ),
             [
                 "Memory of all processes by quarter, MB",
                 ", ".join(f"{one / 2**20:.0f}" for one in found.memory),

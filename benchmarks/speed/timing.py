@@ -47,6 +47,19 @@ def shown(seconds: float | None) -> str:
     )
 
 
+def settle(server: Server) -> None:
+    """Waits until a server that has just started, and its workers, have done their loading."""
+    process = psutil.Process(server.process.pid)
+
+    def used() -> float:
+        return sum(sum(one.cpu_times()[:2]) for one in (process, *process.children(recursive=True)))
+
+    before = -1.0
+    while (now := used()) - before > 0.05:
+        before = now
+        time.sleep(0.5)
+
+
 def memory(pid: int) -> int:
     """Resident bytes of a process and all that it started."""
     total = 0
