@@ -8,6 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+import psutil
+
 from benchmarks.speed.subjects import Subject
 from benchmarks.speed.timing import Client, as_file, memory, once, settle
 from ontology.queries import examples
@@ -24,7 +27,8 @@ class Load:
     errors: list[str]
     stored: int
     lost: int
-    memory: list[int]  # the peak of each quarter, with the workers and the job
+    server_memory: list[int]  # the peak of each quarter
+    all_memory: list[int]  # with the query workers and the job
 
 
 def under_load(subject: Subject) -> Load:
@@ -75,7 +79,7 @@ def under_load(subject: Subject) -> Load:
         running += [pool.submit(run_away), pool.submit(keep_a_job_going)]
         gauged = []
         while time.monotonic() < end:
-            gauged.append(memory(server.process.pid))
+            gauged.append((psutil.Process(server.process.pid).memory_info().rss, memory(server.process.pid)))
             time.sleep(0.5)
         for one in running:
             one.result()
@@ -83,6 +87,5 @@ def under_load(subject: Subject) -> Load:
     with Server(subject.folder) as restarted:
         found = restarted.select("SELECT DISTINCT ?s { ?s cns:has_important_gene [] }")
     lost = set(stored) - {row["s"].rpartition("/")[2] for row in found}
-    quarter = len(gauged) // 4
-    peaks = [max(gauged[start : start + quarter]) for start in range(0, 4 * quarter, quarter)]
-    return Load(laps, errors, len(stored), len(lost), peaks)
+    peaks = np.array([quarter.max(axis=0) for quarter in np.array_split(gauged, 4)])
+    return Load(laps, errors, len(stored), len(lost), *peaks.T.tolist())

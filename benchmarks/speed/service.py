@@ -97,9 +97,11 @@ def load() -> Iterator[Table]:
                 [f"Median and slowest: {kind}", f"{shown(statistics.median(laps))}, {shown(max(laps))}"]
                 for kind, laps in found.seconds.items()
             ),
-            [
-                "Memory of all processes by quarter, MB",
-                ", ".join(f"{one / 2**20:.0f}" for one in found.memory),
-            ],
+            ["The server's memory by quarter, MB", _megabytes(found.server_memory)],
+            ["With the query workers and the job, MB", _megabytes(found.all_memory)],
         ],
     )
+
+
+def _megabytes(sizes: list[int]) -> str:
+    return ", ".join(f"{size / 2**20:.0f}" for size in sizes)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from analytics.registry import DEFAULT_SELECTOR, SELECTORS
 from app.errors import BadInput, Forbidden
@@ -11,11 +10,9 @@ from app.knowledge.context import Context
 from app.knowledge.files import Upload, on_disk
 from app.knowledge.measurements import gene_columns
 from app.knowledge.names import check_free, check_unreserved, checked_name, chosen, task_id
+from app.knowledge.work.orders import AddCohort, Fetch, Refit
 from app.record import cohorts, profiles, samples, tasks
 from app.record.jobs import Job
-
-if TYPE_CHECKING:
-    from app.knowledge.work.adding import AddCohort
 
 Row = Sequence[object]
 
@@ -55,8 +52,6 @@ class Cohorts:
         selector: str = DEFAULT_SELECTOR,
     ) -> Job:
         """Each label column becomes a task. The table may be None if the expression file has the labels."""
-        from app.knowledge.work.adding import AddCohort
-
         name = checked_name(name, "cohort")
         columns = tuple(dict.fromkeys(checked_name(label, "label column") for label in labels))
         if not columns:
@@ -67,7 +62,7 @@ class Cohorts:
         with self._context.record.reading() as db:
             check_free(db, name, task_ids)
 
-        def work(folder: Path) -> "AddCohort":
+        def work(folder: Path) -> AddCohort:
             labelled = on_disk(table, folder / "table") if table else None
             return AddCohort(
                 name, on_disk(expression, folder / "matrix"), labelled, columns, patient, selector
@@ -76,11 +71,8 @@ class Cohorts:
         return self._context.jobs.start(work)
 
     def fetch(self, study: views.Study, folder: Path | None = None) -> Job:
-        from app.knowledge.work.studies import FetchNorthcott, FetchPomeroy
-
-        return self._context.jobs.start(
-            FetchPomeroy(folder) if study == "pomeroy" else FetchNorthcott(folder)
-        )
+        study_id = {"pomeroy": published.POMEROY, "northcott": published.NORTHCOTT}[study]
+        return self._context.jobs.start(Fetch(study_id, folder))
 
     def delete(self, cohort_id: str) -> None:
         cohort = self._context.cohort(cohort_id)
@@ -96,10 +88,6 @@ class Cohorts:
             for task in context.tasks().values()
             if task.revision != context.cohort(task.model.cohort).revision
         }
-        if not due:
-            return []
-        from app.knowledge.work.refitting import Refit
-
         return [context.jobs.start_once(Refit(cohort_id)) for cohort_id in sorted(due)]
 
     def expression(self, cohort_id: str) -> Iterator[Row]:

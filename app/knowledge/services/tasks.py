@@ -7,6 +7,7 @@ from app.errors import BadInput, NotFound
 from app.knowledge import published, views
 from app.knowledge.context import Context
 from app.knowledge.names import chosen
+from app.knowledge.work.orders import Compare, FindPanel, Refit
 from app.record import tasks
 from app.record.jobs import Job
 from app.record.tasks import Analysis
@@ -41,8 +42,6 @@ class Tasks:
         )
 
     def use_selector(self, task_id: str, selector: str) -> Job:
-        from app.knowledge.work.refitting import Refit
-
         selectors = {task_id: chosen(selector, SELECTORS, "selector")}
         return self._context.jobs.start(Refit(self._cohort(task_id), selectors))
 
@@ -50,8 +49,6 @@ class Tasks:
         self, task_id: str, classifiers: Collection[str] = (), selectors: Collection[str] = ()
     ) -> Job:
         """By default, every classifier with the task's own selector."""
-        from app.knowledge.work.analysing import Compare
-
         return self._context.jobs.start(
             Compare(
                 self._cohort(task_id),
@@ -68,8 +65,6 @@ class Tasks:
         classifier: str = DEFAULT_CLASSIFIER,
         tolerance: float = PANEL_TOLERANCE,
     ) -> Job:
-        from app.knowledge.work.analysing import FindPanel
-
         (selector,) = self._selectors(task_id, [selector] if selector else [])
         if not 0 <= tolerance < 1:
             raise BadInput(f"The tolerance is a fraction from 0 up to 1, such as 0.05, not {tolerance}.")

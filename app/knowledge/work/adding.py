@@ -2,8 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import replace
 
 from analytics.diagnosis.duplicates import duplicate_arrays
 from app.discovery.follow_up import follow_up_notes
@@ -11,47 +10,37 @@ from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
 from app.jobs.work import Commit, Report
 from app.knowledge import training
-from app.knowledge.files import File
 from app.knowledge.measurements import Measurements
 from app.knowledge.names import check_free, listed, published_sample_id, task_id
 from app.knowledge.reference import MIN_CLASS_SIZE
+from app.knowledge.work.orders import AddCohort
 from app.reading.cohort import read_cohort
 from app.reading.expression import Expression
 from app.reading.limits import Limits
 from app.record import cohorts, profiles, samples
 from app.record.cohorts import StoredCohort
-from app.record.database import Connection, Record
+from app.record.database import Connection
 from app.record.documents import Question
 from app.settings import MEGABYTE, Settings
 
 
-@dataclass(frozen=True)
-class AddCohort:
-    kind: ClassVar[str] = "add"
-    cohort: str
-    expression: File
-    table: File | None
-    labels: tuple[str, ...]
-    patient: str | None
-    selector: str
-
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        report(0, "Reading the files")
-        files = read_cohort(
-            self.expression.path,
-            self.table.path if self.table else None,
-            labels=self.labels,
-            patient=self.patient,
-            names=(self.expression.name, self.table.name if self.table else None),
-            limits=Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_cells),
-            is_gene=load_catalogue().is_gene,
-        )
-        questions = [
-            Question(task_id(self.cohort, asked), f"{column} in {self.cohort}", column, self.selector)
-            for asked, column in zip(self.labels, files.labels, strict=True)
-        ]
-        source = f"Read from {self.expression.name} ({files.expression.format})"
-        return add(self.cohort, files.expression, questions, report, source=source, patient=files.patient)
+def add_from_files(order: AddCohort, settings: Settings, report: Report) -> Commit:
+    report(0, "Reading the files")
+    files = read_cohort(
+        order.expression.path,
+        order.table.path if order.table else None,
+        labels=order.labels,
+        patient=order.patient,
+        names=(order.expression.name, order.table.name if order.table else None),
+        limits=Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_cells),
+        is_gene=load_catalogue().is_gene,
+    )
+    questions = [
+        Question(task_id(order.cohort, asked), f"{column} in {order.cohort}", column, order.selector)
+        for asked, column in zip(order.labels, files.labels, strict=True)
+    ]
+    source = f"Read from {order.expression.name} ({files.expression.format})"
+    return add(order.cohort, files.expression, questions, report, source=source, patient=files.patient)
 
 
 def add(

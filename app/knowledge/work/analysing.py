@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import ClassVar
 
 from analytics.diagnosis.fitting import TooFewPatients
 from analytics.evaluation.comparison import compare
@@ -15,9 +13,9 @@ from app.errors import BadInput
 from app.jobs.work import Commit, Overtaken, Report
 from app.knowledge import rendering, views
 from app.knowledge.reference import Reference
+from app.knowledge.work.orders import Compare, FindPanel
 from app.record import tasks
 from app.record.database import Connection, Record
-from app.settings import Settings
 from ontology import facts
 
 # Rules are learned while the user waits, so a larger reference is thinned, every class alike.
@@ -32,84 +30,67 @@ def _enough_patients() -> Iterator[None]:
         raise BadInput(f"{error} Add samples of other patients.") from None
 
 
-@dataclass(frozen=True)
-class Compare:
-    kind: ClassVar[str] = "compare"
-    cohort: str
-    task: str
-    classifiers: tuple[str, ...]
-    selectors: tuple[str, ...]
-
-    @_enough_patients()
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        reference = _reference(record, self.task)
-        data = reference.data
-        found = compare(
-            data.X,
-            reference.y,
-            data.patients,
-            classifiers=self.classifiers,
-            selectors=self.selectors,
-            progress=lambda done: report(done, "Comparing methods"),
+@_enough_patients()
+def compare_methods(order: Compare, record: Record, report: Report) -> Commit:
+    reference = _reference(record, order.task)
+    data = reference.data
+    found = compare(
+        data.X,
+        reference.y,
+        data.patients,
+        classifiers=order.classifiers,
+        selectors=order.selectors,
+        progress=lambda done: report(done, "Comparing methods"),
+    )
+    scores = tuple(
+        facts.MethodScore(
+            classifier=one.classifier,
+            selector=one.selector,
+            accuracy=one.accuracy,
+            balanced_accuracy=one.balanced_accuracy,
+            interval=one.balanced_accuracy_interval,
+            p_against_best=one.p_against_best,
         )
-        scores = tuple(
-            facts.MethodScore(
-                classifier=one.classifier,
-                selector=one.selector,
-                accuracy=one.accuracy,
-                balanced_accuracy=one.balanced_accuracy,
-                interval=one.balanced_accuracy_interval,
-                p_against_best=one.p_against_best,
-            )
-            for one in found.results
+        for one in found.results
+    )
+    agreed = tuple(facts.AgreedGene(data.features[one.column], one.selectors) for one in found.agreed)
+    return _saving(
+        facts.Comparison(
+            order.task, reference.task.model, found.protocol, scores, agreed, chance=found.chance
         )
-        agreed = tuple(facts.AgreedGene(data.features[one.column], one.selectors) for one in found.agreed)
-        return _saving(
-            facts.Comparison(
-                self.task, reference.task.model, found.protocol, scores, agreed, chance=found.chance
-            )
-        )
+    )
 
 
-@dataclass(frozen=True)
-class FindPanel:
-    kind: ClassVar[str] = "panel"
-    cohort: str
-    task: str
-    selector: str
-    classifier: str
-    tolerance: float
-
-    @_enough_patients()
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        reference = _reference(record, self.task)
-        data = reference.data
-        found = minimal_panel(
-            data.X,
-            reference.y,
-            data.patients,
-            selector=self.selector,
-            classifier=self.classifier,
-            tolerance=self.tolerance,
-            progress=lambda done: report(done, "Searching for a panel"),
+@_enough_patients()
+def find_panel(order: FindPanel, record: Record, report: Report) -> Commit:
+    reference = _reference(record, order.task)
+    data = reference.data
+    found = minimal_panel(
+        data.X,
+        reference.y,
+        data.patients,
+        selector=order.selector,
+        classifier=order.classifier,
+        tolerance=order.tolerance,
+        progress=lambda done: report(done, "Searching for a panel"),
+    )
+    return _saving(
+        facts.Panel(
+            task=order.task,
+            model=reference.task.model,
+            protocol=found.protocol,
+            selector=order.selector,
+            features=tuple(data.features[column] for column in found.columns),
+            balanced_accuracy=found.balanced_accuracy,
+            interval=found.balanced_accuracy_interval,
+            full_balanced_accuracy=found.full_balanced_accuracy,
+            beats_chance=found.beats_chance,
+            curve=tuple(
+                facts.PanelPoint(point.size, point.balanced_accuracy, point.balanced_accuracy_interval)
+                for point in found.curve
+            ),
         )
-        return _saving(
-            facts.Panel(
-                task=self.task,
-                model=reference.task.model,
-                protocol=found.protocol,
-                selector=self.selector,
-                features=tuple(data.features[column] for column in found.columns),
-                balanced_accuracy=found.balanced_accuracy,
-                interval=found.balanced_accuracy_interval,
-                full_balanced_accuracy=found.full_balanced_accuracy,
-                beats_chance=found.beats_chance,
-                curve=tuple(
-                    facts.PanelPoint(point.size, point.balanced_accuracy, point.balanced_accuracy_interval)
-                    for point in found.curve
-                ),
-            )
-        )
+    )
 
 
 @_enough_patients()

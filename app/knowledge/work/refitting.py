@@ -1,54 +1,47 @@
 """Brings a cohort's tasks up to date with its members, their labels, or a newly chosen selector."""
 
-from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from dataclasses import replace
 
 from app.jobs.work import Commit, Overtaken, Report
 from app.knowledge import erasure, training
 from app.knowledge.measurements import Measurements
+from app.knowledge.work.orders import Refit
 from app.record import cohorts, samples, tasks
 from app.record.database import Connection, Record
-from app.settings import Settings
 
 
-@dataclass(frozen=True)
-class Refit:
-    kind: ClassVar[str] = "refit"
-    cohort: str
-    selectors: dict[str, str] = field(default_factory=dict)  # by task
+def refit(order: Refit, record: Record, report: Report) -> Commit:
+    with record.reading() as db:
+        cohort = cohorts.every(db).get(order.cohort)
+        due = [
+            replace(task.question, selector=order.selectors.get(task.question.id, task.question.selector))
+            for task in tasks.of_cohort(db, order.cohort)
+            if cohort and (task.revision != cohort.revision or task.question.id in order.selectors)
+        ]
+        if not (cohort and due):
+            return lambda db: []
+        data = Measurements.load(db, cohort, cohorts.members(db, cohort.id))
+        observed = [samples.labels_in(db, question.id) for question in due]
 
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        with record.reading() as db:
-            cohort = cohorts.every(db).get(self.cohort)
-            due = [
-                replace(task.question, selector=self.selectors.get(task.question.id, task.question.selector))
-                for task in tasks.of_cohort(db, self.cohort)
-                if cohort and (task.revision != cohort.revision or task.question.id in self.selectors)
-            ]
-            if not (cohort and due):
-                return lambda db: []
-            data = Measurements.load(db, cohort, cohorts.members(db, cohort.id))
-            observed = [samples.labels_in(db, question.id) for question in due]
+    possible, impossible = [], []
+    for question, everyone in zip(due, observed, strict=True):
+        labels = {id_: everyone[id_] for id_ in data.ids if id_ in everyone}
+        if len(set(labels.values()) - training.small_classes(labels).keys()) >= 2:
+            possible.append((data, question, labels))
+        else:
+            impossible.append(question.id)
+    trained, digest = training.train_each(possible, report), data.digest()
 
-        possible, impossible = [], []
-        for question, everyone in zip(due, observed, strict=True):
-            labels = {id_: everyone[id_] for id_ in data.ids if id_ in everyone}
-            if len(set(labels.values()) - training.small_classes(labels).keys()) >= 2:
-                possible.append((data, question, labels))
-            else:
-                impossible.append(question.id)
-        trained, digest = training.train_each(possible, report), data.digest()
+    def commit(db: Connection) -> list[str]:
+        present = cohorts.every(db).get(order.cohort)
+        if not present or present.revision != cohort.revision:
+            raise Overtaken
+        notes = [
+            f"The task {task!r} was removed: fewer than two classes had enough samples."
+            for task in impossible
+        ]
+        cohorts.put(db, replace(present, digest=digest, notes=present.notes + notes))
+        erasure.remove_tasks(db, impossible)
+        return training.save(db, trained)
 
-        def commit(db: Connection) -> list[str]:
-            present = cohorts.every(db).get(self.cohort)
-            if not present or present.revision != cohort.revision:
-                raise Overtaken
-            notes = [
-                f"The task {task!r} was removed: fewer than two classes had enough samples."
-                for task in impossible
-            ]
-            cohorts.put(db, replace(present, digest=digest, notes=present.notes + notes))
-            erasure.remove_tasks(db, impossible)
-            return training.save(db, trained)
-
-        return commit
+    return commit

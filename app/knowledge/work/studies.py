@@ -1,9 +1,8 @@
 """Installs the published studies: Pomeroy's as bundled or in full, and Northcott's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
 
 from app.data import bundled, downloads
 from app.data.bundled import StudyCohort
@@ -31,45 +30,36 @@ def install_bundled(record: Record) -> None:
         rendering.put_samples(db, (published_sample_id(POMEROY, name) for name in clinical))
 
 
-@dataclass(frozen=True)
-class FetchPomeroy:
-    kind: ClassVar[str] = "fetch"
-    cohort: ClassVar[str] = POMEROY
-    folder: Path | None
-
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        report(0, "Fetching the files")
-        a, c = downloads.fetch_pomeroy(self.folder, settings.mirror)
-        with record.reading() as db:
-            asked = {task_id: task.question for task_id, task in tasks.every(db).items()}
-        return _pomeroy([(a, [asked[TUMOUR_TYPE.id]]), (c, [asked[OUTCOME.id]])], report)
+def fetch_pomeroy(folder: Path | None, record: Record, settings: Settings, report: Report) -> Commit:
+    report(0, "Fetching the files")
+    a, c = downloads.fetch_pomeroy(folder, settings.mirror)
+    with record.reading() as db:
+        asked = {task_id: task.question for task_id, task in tasks.every(db).items()}
+    return _pomeroy([(a, [asked[TUMOUR_TYPE.id]]), (c, [asked[OUTCOME.id]])], report)
 
 
-@dataclass(frozen=True)
-class FetchNorthcott:
-    kind: ClassVar[str] = "fetch"
-    cohort: ClassVar[str] = NORTHCOTT
-    folder: Path | None
+def fetch_northcott(folder: Path | None, record: Record, settings: Settings, report: Report) -> Commit:
+    with record.reading() as db:
+        if NORTHCOTT in cohorts.every(db):
+            return lambda db: [SUBGROUP.id]
+    report(0, "Fetching the file")
+    expression = downloads.fetch_northcott(folder, settings.mirror)
+    attributes = {
+        sample: {"tumour_type": published.MEDULLOBLASTOMA, **expression.attributes.get(sample, {})}
+        for sample in expression.samples
+    }
+    source = "Northcott et al. (2011), GEO series GSE21140"
+    return add(
+        NORTHCOTT,
+        replace(expression, attributes=attributes),
+        [SUBGROUP],
+        report,
+        source=source,
+        published=True,
+    )
 
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        with record.reading() as db:
-            if NORTHCOTT in cohorts.every(db):
-                return lambda db: [SUBGROUP.id]
-        report(0, "Fetching the file")
-        expression = downloads.fetch_northcott(self.folder, settings.mirror)
-        attributes = {
-            sample: {"tumour_type": published.MEDULLOBLASTOMA, **expression.attributes.get(sample, {})}
-            for sample in expression.samples
-        }
-        source = "Northcott et al. (2011), GEO series GSE21140"
-        return add(
-            NORTHCOTT,
-            replace(expression, attributes=attributes),
-            [SUBGROUP],
-            report,
-            source=source,
-            published=True,
-        )
+
+FETCHERS = {POMEROY: fetch_pomeroy, NORTHCOTT: fetch_northcott}
 
 
 def _pomeroy(plan: Sequence[tuple[StudyCohort, Sequence[Question]]], report: Report) -> Commit:
