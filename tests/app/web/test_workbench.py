@@ -159,6 +159,7 @@ def test_diagnosing_the_example_then_saving_storing_and_deleting_it(page, site, 
     expect(page.locator("#flash")).to_contain_text("erased")
     assert site.items("/api/samples", study="posted") == []
 
+    page.goto("about:blank")  # or the last page's icon might still be asked for
     requests = []
     page.on("request", note := lambda request: requests.append(request.url))
     page.goto(saved.as_uri())
