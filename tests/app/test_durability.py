@@ -52,13 +52,13 @@ def test_a_kill_amid_concurrent_writers_and_a_job(server):
                 return
             acknowledged.add(name)
 
+    assert store(server, "first").status_code == 201
+    job = MadeUp(each=150, genes=2000).post(server).json()
+    while server.http.get(f"/api/jobs/{job['id']}").json()["step"] in ("Waiting", "Starting"):
+        time.sleep(0.02)
     with ThreadPoolExecutor(4) as pool:
         writers = [pool.submit(keep_writing, writer) for writer in range(4)]
-        job = MadeUp(each=150, genes=2000).post(server).json()
-        while len(acknowledged) < 12 or server.http.get(f"/api/jobs/{job['id']}").json()["step"] in (
-            "Waiting",
-            "Starting",
-        ):
+        while len(acknowledged) < 12:
             assert not any(writer.done() and writer.exception() for writer in writers)
             time.sleep(0.02)
         server.kill()

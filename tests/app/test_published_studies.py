@@ -31,18 +31,16 @@ def subgrouped(server, real_data, task):
 
 def test_most_of_c_is_recognised_with_the_bundled_reference(bundled_server, real_data):
     items = diagnosed(bundled_server, real_data / "pomeroy" / "Dataset_C_MD_outcome2.csv", "tumour-type")
-    new = [item for item in items if item["sample"] not in {*pomeroy_a().samples, "Brain_MD_26"}]
+    in_a = {*pomeroy_a().samples, "Brain_MD_26"}
+    new = [item for item in items if item["sample"] not in in_a]
     assert len(new) == 53
     assert sum(item["best"] == "medulloblastoma" for item in new) >= 38
 
 
 def test_histology_still_fails_on_new_patients_so_its_calls_stay_withheld(bundled_server, real_data):
     items = diagnosed(bundled_server, real_data / "pomeroy" / "Dataset_C_MD_outcome2.csv", "histology")
-    truth = {
-        name: row.get("histology")
-        for name, row in pomeroy_clinical().items()
-        if name not in pomeroy_b().samples
-    }
+    in_b = pomeroy_b().samples
+    truth = {name: row.get("histology") for name, row in pomeroy_clinical().items() if name not in in_b}
     new = [(truth[item["sample"]], item["best"]) for item in items if item["sample"] in truth]
     assert len(new) == 29
     recalls = [
