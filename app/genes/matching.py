@@ -1,8 +1,7 @@
 """Another platform's measurements, laid out in a reference's columns."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from app.genes.catalogue import Catalogue
 from app.genes.identifiers import symbol_key
 
 _PLATFORMS_KEPT = 8
+_Rounds = list[tuple[Indices, Indices]]
 
 
 class Matcher:
@@ -23,7 +23,8 @@ class Matcher:
         self._names = tuple(reference)
         self._genes = catalogue.resolve(reference)
         self._catalogue = catalogue
-        self._rounds = lru_cache(_PLATFORMS_KEPT)(self._match)
+        # Not a dict: it would hash all the names on every call.
+        self._recent: deque[tuple[tuple[str, ...], _Rounds]] = deque(maxlen=_PLATFORMS_KEPT)
 
     def align(self, features: Sequence[str], values: Matrix) -> Matrix:
         """Samples x the reference's columns, NaN where the platform lacks the gene."""
@@ -33,7 +34,14 @@ class Matcher:
                 row[columns] = np.fmax(row[columns], sample[sources]) if turn else sample[sources]
         return aligned
 
-    def _match(self, features: tuple[str, ...]) -> list[tuple[Indices, Indices]]:
+    def _rounds(self, features: tuple[str, ...]) -> _Rounds:
+        for seen, rounds in tuple(self._recent):
+            if seen is features or seen == features:
+                return rounds
+        self._recent.appendleft((features, rounds := self._match(features)))
+        return rounds
+
+    def _match(self, features: tuple[str, ...]) -> _Rounds:
         """Reference columns with their first sources, then those with a second source, and so on."""
         by_name, by_spelling, by_gene = defaultdict(list), defaultdict(list), defaultdict(list)
         for source, (name, gene) in enumerate(zip(features, self._catalogue.resolve(features), strict=True)):

@@ -64,8 +64,8 @@ class _Session:
             reply: object = answer(self._graph, request, self._limits.result_mb)
         except QueryError as refusal:
             reply = refusal
-        faulthandler.cancel_dump_traceback_later()
         send(sys.stdout.buffer, reply)
+        faulthandler.cancel_dump_traceback_later()  # last, since it waits for a thread to end
 
     def _catch_up(self) -> None:
         if self._source.counter() != self._counter:
