@@ -179,8 +179,8 @@ class _Patients:
             caveat=self._followed.caveat,
             unit=self._followed.unit,
         )
-        if small := [curve.group for curve in curves if curve.group not in large]:
-            return _with_caveat(test, f"Too small for the test, and left out of it: {', '.join(small)}.")
+        if len(large) < len(curves):  # not named: a caveat is exported even where such groups are not
+            return _with_caveat(test, f"Groups of under {SMALLEST_GROUP} patients are left out of the test.")
         return test
 
     def _group(self, curve: Curve) -> SurvivalGroup:

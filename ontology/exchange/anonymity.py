@@ -32,12 +32,21 @@ def without_patients(owned: Mapping[str, list[Line]]) -> dict[str, list[Line]]:
 
 def _without_small_groups(lines: list[Line]) -> list[Line]:
     """Drops counts of a few patients, with their parts; and curves, whose steps are single deaths."""
-    nodes = {
-        subject
-        for subject, predicate, value in lines
-        if (predicate == iri("cns:patients") and int(value.split('"')[1]) < SMALLEST_GROUP)
-        or (predicate == TYPE and value == iri("cns:SurvivalPoint"))
+    patients, deaths = _counts(lines, "cns:patients"), _counts(lines, "cns:deaths")
+    nodes = {subject for subject, count in patients.items() if count < SMALLEST_GROUP}
+    nodes.update(line[0] for line in lines if line[1:] == (TYPE, iri("cns:SurvivalPoint")))
+    withheld = {
+        (group, iri(figure))
+        for group, died in deaths.items()
+        if min(died, patients[group] - died) < SMALLEST_GROUP
+        for figure in ("cns:deaths", "cns:median_months")
     }
     parts = [(whole, part) for whole, predicate, part in lines if predicate == iri("cns:has_part")]
     nodes.update([part for whole, part in parts if whole in nodes])
-    return [line for line in lines if line[0] not in nodes and line[2] not in nodes]
+    return [line for line in lines if nodes.isdisjoint(line[::2]) and line[:2] not in withheld]
+
+
+def _counts(lines: list[Line], name: str) -> dict[str, int]:
+    return {
+        subject: int(value.split('"')[1]) for subject, predicate, value in lines if predicate == iri(name)
+    }

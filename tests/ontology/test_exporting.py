@@ -96,7 +96,7 @@ def test_knowledge_says_nothing_of_any_patient(real_chunks):
     note = f'<http://example.org/note> <{PREFIXES["rdfs"]}comment> "Brain_MD_1 relapsed" .\n'
     document = export([*real_chunks, ("import:notes", note)], content="knowledge")
     assert not [text for text in (PREFIXES["sample"], *pomeroy_clinical()) if text.encode() in document]
-    small = "{ ?x a cns:SurvivalPoint } UNION { ?x cns:patients ?n FILTER (?n < 5) }"
+    small = "{ ?x a cns:SurvivalPoint } UNION { ?x cns:patients|cns:deaths ?n FILTER (?n < 5) }"
     dangling = "[] cns:about_feature|cns:about_term|cns:has_part ?x FILTER NOT EXISTS { ?x a [] }"
     assert count(document, f"{{ {small} }} UNION {{ {dangling} }}") == 0
     assert count(document, "?x a cns:Feature FILTER NOT EXISTS { [] cns:about_feature ?x }") == 0

@@ -174,7 +174,9 @@ def test_survival_by_attribute(histology, name, groups):
 
 
 def test_a_tiny_group_is_drawn_but_not_tested(histology):
-    assert survival_by(histology, "attribute", "chang_m").caveat.endswith("left out of it: M2.")
+    assert survival_by(histology, "attribute", "chang_m").caveat.endswith(
+        "under 3 patients are left out of the test."
+    )
 
 
 def test_a_patient_with_two_samples_counts_once(histology):
