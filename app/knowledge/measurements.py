@@ -8,12 +8,15 @@ from typing import Self
 
 import numpy as np
 
-from analytics.types import Labels, Mask, Matrix
+from analytics.types import Labels, Mask, Matrix, Vector
+from app.errors import NotFound
 from app.genes.catalogue import is_control, load_catalogue
 from app.record import profiles, samples
 from app.record.cohorts import StoredCohort
 from app.record.database import Connection
 from ontology.facts import Feature
+
+MIN_CLASS_SIZE = 3
 
 
 @lru_cache(maxsize=16)
@@ -21,6 +24,14 @@ def gene_columns(names: tuple[str, ...]) -> dict[int, Feature]:
     """A platform's features by column, without its control probes: those are never offered as genes."""
     features = enumerate(load_catalogue().features(names))
     return {column: feature for column, feature in features if not is_control(feature.name)}
+
+
+def measured(db: Connection, sample: samples.StoredSample) -> tuple[tuple[str, ...], Vector]:
+    if not (profile := profiles.of_sample(db, sample.id)):
+        raise NotFound(
+            f"No values of {sample.name!r} are stored. `cnskb fetch pomeroy` gets those of the full study."
+        )
+    return profiles.features(db, profile[0]), profile[1]
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,11 @@ def test_subgroup_follows_every_medulloblastoma_call(fetched, real_data):
         assert item["subtasks"][1]["call"] in (label, None)
 
 
+def test_a_rhabdoid_tumour_gets_no_subgroup_even_without_a_call_of_its_own(fetched, real_data):
+    items = diagnosed(fetched, real_data / "cohorts" / "atrt_johann2016" / "expression.tsv.gz", "subgroup")
+    assert [item["call"] for item in items] == [None] * 25
+
+
 def test_northcott_added_as_a_users_cohort_subgroups_other_platforms(server, real_data):
     folder = real_data / "cohorts" / "mb_northcott2011"
     files = {

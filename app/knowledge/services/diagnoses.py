@@ -15,10 +15,11 @@ from app.genes.catalogue import load_catalogue
 from app.knowledge import published, rendering, views
 from app.knowledge.context import Context
 from app.knowledge.files import Upload
+from app.knowledge.measurements import measured
 from app.knowledge.names import checked_name, chosen, listed
 from app.knowledge.presenting import Presenter
 from app.knowledge.published import MEDULLOBLASTOMA, MEDULLOBLASTOMA_TASKS, POSTED, SUBGROUP, TUMOUR_TYPE
-from app.knowledge.services.samples import measured, stored_sample
+from app.knowledge.services.samples import stored_sample
 from app.record import profiles, samples, tasks
 from app.record.database import Connection
 from app.record.documents import StoredDiagnosis
@@ -194,9 +195,9 @@ def _leads_on(diagnosis: StoredDiagnosis) -> bool:
 
 def _unless_another_tumour(diagnosis: StoredDiagnosis, tumour_type: StoredDiagnosis) -> StoredDiagnosis:
     """A reference of medulloblastomas alone would find a subgroup for a glioma too."""
-    if (call := tumour_type.prediction.call) in (None, MEDULLOBLASTOMA):
+    if (best := tumour_type.prediction.best) in (None, MEDULLOBLASTOMA):
         return diagnosis
-    reason = f"This task is for medulloblastomas, and the task {TUMOUR_TYPE.id} calls this sample {call}."
+    reason = f"This task is for medulloblastomas, and {TUMOUR_TYPE.id} finds this sample more like {best}."
     return replace(
         diagnosis, prediction=replace(diagnosis.prediction, call=None, reason=reason), refusal="inapplicable"
     )
