@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal, Self
 
-from ontology.terms import DIAGNOSES, TERMS, Term, find_subtype, find_term, plain
+from ontology.terms import DIAGNOSES, TERMS, Term, class_terms, find_subtype, find_term, plain
+
+_class_terms = lru_cache(maxsize=256)(class_terms)
 
 _MONTHS_IN = {"d": 12 / 365.25, "w": 12 * 7 / 365.25, "m": 1.0, "y": 12.0}
 _UNIT = r"(?P<unit>days?|d|weeks?|wks?|months?|mos?|years?|yrs?|y)"
@@ -68,6 +70,14 @@ class Clinical:
         if self.age_months is None:
             return None
         return "infant" if self.age_months < 3 * 12 else "child" if self.age_months < 18 * 12 else "adult"
+
+    @classmethod
+    def of_sample(
+        cls, attributes: Mapping[str, str], labels: Mapping[str, str], classes: Mapping[str, tuple[str, ...]]
+    ) -> Self:
+        """`labels` and `classes` go by task: the other classes may tell what a label means."""
+        terms = (_class_terms(classes.get(task) or (label,)).get(label) for task, label in labels.items())
+        return cls.from_attributes(attributes, filter(None, terms))
 
     @classmethod
     def from_attributes(cls, attributes: Mapping[str, str], observed: Iterable[Term] = ()) -> Self:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from analytics.registry import DEFAULT_SELECTOR
 from app.cli.discovery import task_table
 from app.cli.options import DataDir, Format, existing_file, knowledge_base
 from app.cli.output import columns, follow, say, show
@@ -38,7 +39,7 @@ def add(
         typer.Option(exists=True, dir_okay=False, help="The sample table, unless the matrix has the labels."),
     ] = None,
     patient: Annotated[str | None, typer.Option(help="The column that tells whose sample it is.")] = None,
-    selector: Annotated[str, typer.Option(help="How genes are chosen.")] = "ova-snr",
+    selector: Annotated[str, typer.Option(help="How genes are chosen.")] = DEFAULT_SELECTOR,
     data_dir: DataDir = None,
 ) -> None:
     """Add your own cohort. Each label column becomes the task NAME-COLUMN."""

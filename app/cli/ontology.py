@@ -42,6 +42,7 @@ def query(
     if format or not answer.media_type.startswith("text/csv"):
         sys.stdout.buffer.write(answer.body)
     else:
+        csv.field_size_limit(max(len(answer.body), csv.field_size_limit()))
         header, *rows = csv.reader(io.StringIO(answer.body.decode(), newline=""))
         table(header, (row or [""] for row in rows))
 

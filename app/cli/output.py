@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from app import wording
 from app.cli.options import OutputFormat
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ def follow(kb: "KnowledgeBase", job: "Job") -> "Job":
 def percent(value: float | None, interval: tuple[float, float] | None = None) -> str:
     if value is None:
         return "-"
-    return f"{value:.0%} ({interval[0]:.0%} to {interval[1]:.0%})" if interval else f"{value:.0%}"
+    return wording.percent(value) + (f" ({' to '.join(map(wording.percent, interval))})" if interval else "")
 
 
 def _shown(value: object) -> str:

@@ -14,8 +14,6 @@ __all__ = ["Catalogue", "is_control", "load_catalogue"]
 
 
 class Catalogue:
-    is_control = staticmethod(is_control)
-
     def __init__(self) -> None:
         self._names = read_table("gene-names")
         self._identifiers = Identifiers(self._names)

@@ -15,22 +15,24 @@ def remove_sample(db: Connection, sample: samples.StoredSample) -> None:
     rendering.drop(db, ["sample"], [sample.id])
     remove_notes_on_absent_samples(db)
     profiles.drop_unused_platforms(db)
-    mentions = re.compile(
-        rf"(?<!\w)({re.escape(sample.name)}|{re.escape(repr(sample.name)[1:-1])})(?!\w)"
-    ).search
     for cohort in (cohorts.every(db)[cohort_id] for cohort_id in sample.cohorts):
-        notes = [note for note in cohort.notes if not mentions(note)]
+        notes = [note for note in cohort.notes if not _mentions(note, sample.name)]
         cohorts.put(db, replace(cohort, notes=notes, revision=cohorts.new_revision()))
         rendering.put_cohort(db, cohort.id)
-    for job in jobs.every(db):
-        if job.error and mentions(job.error):
-            jobs.remove(db, job.id)
+        for task in tasks.of_cohort(db, cohort.id):
+            # These show single patients, so they cannot wait for the refit.
+            findings = replace(tasks.findings(db, task.question.id), survival=(), treatments=())
+            tasks.set_findings(db, task.question.id, findings)
+            rendering.put_task(db, task, findings)
+    _remove_failures_that_mention(db, [sample])
 
 
 def remove_cohort(db: Connection, cohort: cohorts.StoredCohort) -> None:
     """Posted samples that had joined the cohort stay, as posted samples."""
     members = cohorts.members(db, cohort.id)
-    own = [sample.id for sample in samples.in_study(db, cohort.study)]
+    study = samples.in_study(db, cohort.study)
+    _remove_failures_that_mention(db, study)
+    own = [sample.id for sample in study]
     samples.remove(db, own)
     rendering.drop(db, ["sample"], own)
     remove_notes_on_absent_samples(db)
@@ -64,3 +66,15 @@ def remove_notes_on_absent_samples(db: Connection) -> None:
                 db, name, replace(one, triples=triples, kept=one.kept - gone, dropped=one.dropped + gone)
             )
             rendering.put_ontology(db, name, triples)
+
+
+def _remove_failures_that_mention(db: Connection, gone: Collection[samples.StoredSample]) -> None:
+    for job in jobs.every(db):
+        if job.error and any(_mentions(job.error, sample.name) for sample in gone):
+            jobs.remove(db, job.id)
+
+
+def _mentions(text: str, name: str) -> bool:
+    """A name that is a plain number or word counts only in quotes."""
+    spellings = (repr(name),) if name.isdecimal() or name.isalpha() else (name, repr(name)[1:-1])
+    return any(one in text and re.search(rf"(?<!\w){re.escape(one)}(?!\w)", text) for one in spellings)

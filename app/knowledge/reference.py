@@ -13,14 +13,18 @@ from app.discovery.evidence import Evidence
 from app.errors import Conflict, NotFound
 from app.genes.abundance import Kind
 from app.genes.any_platform import AnyPlatformDiagnoser
-from app.knowledge.measurements import Measurements
+from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
 from app.knowledge.published import withhold_if_unproven
 from app.record import cohorts, samples, tasks
 from app.record.database import Connection
 from app.record.documents import StoredDiagnosis, StoredTask
 from ontology.facts import ImportantGene, Prediction
 
-MIN_CLASS_SIZE = 3
+
+def reference_labels(db: Connection, task: StoredTask) -> dict[str, str]:
+    """The class of each sample in the task's reference, in the cohort's order."""
+    observed, members = samples.labels_in(db, task.question.id), cohorts.members(db, task.model.cohort)
+    return {id_: observed[id_] for id_ in members if observed.get(id_) in task.model.classes}
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,8 @@ class Reference:
     def load(cls, db: Connection, task_id: str) -> Self:
         if not (task := tasks.every(db).get(task_id)):
             raise NotFound(f"The task {task_id!r} has been deleted.")
-        observed = samples.labels_in(db, task_id)
-        ids = [
-            id_ for id_ in cohorts.members(db, task.model.cohort) if observed.get(id_) in task.model.classes
-        ]
-        y = np.array([observed[id_] for id_ in ids])
+        observed = reference_labels(db, task)
+        ids, y = list(observed), np.array(list(observed.values()))
         if any(np.sum(y == label) < MIN_CLASS_SIZE for label in task.model.classes):
             raise Conflict(
                 f"A class of {task_id!r} has lost samples. Try again when the task has been refitted."

@@ -14,9 +14,9 @@ from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
 from app.jobs.work import Report, part
 from app.knowledge import rendering
-from app.knowledge.measurements import Measurements
+from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
 from app.knowledge.published import UNPROVEN
-from app.knowledge.reference import MIN_CLASS_SIZE, Reference
+from app.knowledge.reference import Reference
 from app.record import cohorts, samples, tasks
 from app.record.database import Connection
 from app.record.documents import Question, StoredDiagnosis, StoredTask, encode

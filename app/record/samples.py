@@ -28,6 +28,10 @@ def add(db: Connection, sample_id: str, study: str, name: str, attributes: Mappi
     db.execute("INSERT INTO samples VALUES (?, ?, ?, ?)", (sample_id, study, name, json.dumps(attributes)))
 
 
+def set_attributes(db: Connection, sample_id: str, attributes: Mapping[str, str]) -> None:
+    db.execute("UPDATE samples SET attributes = ? WHERE id = ?", (json.dumps(attributes), sample_id))
+
+
 def remove(db: Connection, sample_ids: Iterable[str]) -> None:
     db.execute("DELETE FROM samples WHERE id IN (SELECT value FROM json_each(?))", (_array(sample_ids),))
 

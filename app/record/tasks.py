@@ -48,6 +48,10 @@ def findings(db: Connection, task_id: str) -> Findings:
     return decode(Findings, row[0]) if row else Findings()
 
 
+def set_findings(db: Connection, task_id: str, findings: Findings) -> None:
+    db.execute("UPDATE tasks SET findings = ? WHERE id = ?", (encode(findings), task_id))
+
+
 def put_analysis(db: Connection, analysis: Comparison | Panel) -> None:
     row = (analysis.task, type(analysis).__name__, encode(analysis))
     db.execute("INSERT OR REPLACE INTO analyses VALUES (?, ?, ?)", row)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
+from app import wording
 from app.tables import as_record, as_rows, tsv_lines
-from app.web import addresses, wording
+from app.web import addresses
 from app.web.colours import colours
 
 if TYPE_CHECKING:

@@ -44,8 +44,9 @@ def discriminant_for(graph: Graph, gene: Feature | str) -> list[DiscriminantFor]
 
 
 def samples_with_gene(graph: Graph, gene: Feature | str, task: str | None = None) -> set[str]:
-    """Their ids."""
-    return {names_in(row["sample"])[0] for row in _rows(graph, "samples-with-gene", gene=gene, task=task)}
+    """Their ids. A task that does not beat chance counts only if it is named."""
+    rows = _rows(graph, "samples-with-gene", gene=gene, task=task, reliability=None if task else "reliable")
+    return {names_in(row["sample"])[0] for row in rows}
 
 
 def importance_of(graph: Graph, gene: Feature | str) -> list[Importance]:
@@ -62,12 +63,18 @@ def importance_of(graph: Graph, gene: Feature | str) -> list[Importance]:
 
 
 def _rows(
-    graph: Graph, query: str, *, task: str | None = None, gene: Feature | str | None = None
+    graph: Graph,
+    query: str,
+    *,
+    task: str | None = None,
+    gene: Feature | str | None = None,
+    **others: str | None,
 ) -> list[dict[str, Any]]:
     return graph.select(
         named_query(query),
         task=None if task is None else NamedNode(task_iri(task)),
         gene=None if gene is None else NamedNode(gene_iri(gene)),
+        **others,
     )
 
 

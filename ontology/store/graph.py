@@ -75,17 +75,21 @@ class Graph:
 
         Empty if the graph says nothing about it.
         """
+        try:
+            resource = ox.NamedNode(iri)
+        except ValueError:
+            return b""
         with self._lock:
             self.catch_up()
-            triples = sorted(self._description(iri), key=str)
+            triples = sorted(self._description(resource), key=str)
         if not triples:
             return b""
         document = ox.serialize(triples, format=ox.RdfFormat.from_media_type(media_type), prefixes=PREFIXES)
         assert document is not None
         return document
 
-    def _description(self, iri: str) -> Iterator[ox.Triple]:
-        pending: list[ox.NamedNode | ox.BlankNode] = [ox.NamedNode(iri)]
+    def _description(self, resource: ox.NamedNode) -> Iterator[ox.Triple]:
+        pending: list[ox.NamedNode | ox.BlankNode] = [resource]
         seen = set(pending)
         while pending:
             for quad in self._store.quads_for_pattern(pending.pop(), None, None):
@@ -93,7 +97,7 @@ class Graph:
                 node = quad.object
                 if not isinstance(node, ox.NamedNode | ox.BlankNode) or node in seen:
                     continue
-                if isinstance(node, ox.BlankNode) or node.value.startswith(f"{iri}/"):
+                if isinstance(node, ox.BlankNode) or node.value.startswith(f"{resource.value}/"):
                     seen.add(node)
                     pending.append(node)
 

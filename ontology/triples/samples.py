@@ -1,11 +1,9 @@
 """Samples with their clinical attributes, predictions and important genes; and cohorts."""
 
-from functools import lru_cache
-
 from ontology.clinical import Clinical
 from ontology.defined_classes import sample_classes
 from ontology.facts import Cohort, Prediction, Sample
-from ontology.terms import TERMS, class_terms
+from ontology.terms import TERMS
 from ontology.triples.genes import mention
 from ontology.triples.provenance import reliability
 from ontology.triples.writer import Iri, Writer, cns
@@ -18,8 +16,6 @@ from ontology.vocabulary import (
     sample_iri,
     task_iri,
 )
-
-_class_terms = lru_cache(maxsize=256)(class_terms)
 
 
 def write_cohort(out: Writer, cohort: Cohort) -> None:
@@ -44,7 +40,8 @@ def write_sample(out: Writer, sample: Sample) -> None:
     for task, label in sample.labels.items():
         # The task describes its classes too, but not those too small to learn, and not before discovery.
         out.add(node, a=cns("LabelledSample"), has_observed_class=write_class(out, task, label))
-    _write_clinical(out, node, _clinical(sample))
+    classes = {one.model.task: tuple(one.model.classes) for one in sample.predictions}
+    _write_clinical(out, node, Clinical.of_sample(sample.attributes, sample.labels, classes))
     for prediction in sample.predictions:
         _write_prediction(out, node, prediction)
 
@@ -63,14 +60,6 @@ def drug(out: Writer, name: str) -> Iri:
     node = Iri(resource_iri("drug", name))
     out.add(node, a=[cns("Chemotherapy"), cns("ClinicalAttribute")], rdfs__label=name)
     return node
-
-
-def _clinical(sample: Sample) -> Clinical:
-    classes = {prediction.model.task: prediction.model.classes for prediction in sample.predictions}
-    terms = (
-        _class_terms(tuple(classes.get(task) or (label,))).get(label) for task, label in sample.labels.items()
-    )
-    return Clinical.from_attributes(sample.attributes, filter(None, terms))
 
 
 def _write_clinical(out: Writer, node: Iri, clinical: Clinical) -> None:

@@ -116,3 +116,7 @@ def test_a_failure_is_one_line_that_names_its_cause(cnskb, tmp_path, monkeypatch
     assert ".html" in cnskb("diagnose", EXAMPLE, "--report", tmp_path / "empty", fails=True)
     monkeypatch.setenv("CNSKB_MAX_CELLS", "many")
     assert "CNSKB_MAX_CELLS" in cnskb("tasks", fails=True)
+
+
+def test_a_query_may_give_a_very_long_cell(cnskb):
+    assert len(cnskb("query", "SELECT (GROUP_CONCAT(STR(?s)) AS ?all) { ?s a [] FILTER isIRI(?s) }")) > 2**17

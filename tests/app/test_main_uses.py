@@ -231,6 +231,11 @@ def test_an_address_gives_triples_on_request(bundled_server, path, media_type, s
     assert (rdflib.URIRef("https://w3id.org/cnskb/id/gene/3642"), rdflib.RDF.type, CNS.Gene) in graph
 
 
+@pytest.mark.parametrize("path", ["gene/0", "feature/unmapped/INSM1|3642", "gene/["])
+def test_an_address_of_nothing_is_not_found(bundled_server, path):
+    assert bundled_server.http.get(f"/id/{path}").status_code == 404
+
+
 def test_what_is_found_by_a_task_at_chance_is_marked(bundled_server):
     treatments = bundled_server.items("/api/tasks/outcome/treatments")
     assert treatments

@@ -58,8 +58,8 @@ def test_findings_come_back_exactly(awkward_graph):
     assert queries.importance_of(awkward_graph, UNMAPPED) == [queries.Importance(TASK, AWKWARD, "down", 1)]
     assert queries.importance_of(awkward_graph, "4916") == [queries.Importance("fate", None, "down", 1)]
     assert queries.samples_with_gene(awkward_graph, UNMAPPED) == {"s1"}
-    assert queries.samples_with_gene(awkward_graph, "4916") == {"s4"}
-    assert queries.samples_with_gene(awkward_graph, "4916", TASK) == set()
+    assert queries.samples_with_gene(awkward_graph, "4916", "fate") == {"s4"}
+    assert [queries.samples_with_gene(awkward_graph, "4916", task) for task in (TASK, None)] == [set(), set()]
 
 
 def test_comparisons_and_panels_keep_their_uncertainty(awkward_graph):

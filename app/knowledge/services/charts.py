@@ -14,9 +14,9 @@ from analytics.types import Indices, Mask, Matrix, Vector
 from app.errors import Conflict
 from app.knowledge import views
 from app.knowledge.context import Context
-from app.knowledge.measurements import Measurements
-from app.knowledge.reference import Reference
-from app.knowledge.services.samples import measured, stored_sample
+from app.knowledge.measurements import Measurements, measured
+from app.knowledge.reference import Reference, reference_labels
+from app.knowledge.services.samples import stored_sample
 from app.record import cohorts, profiles, samples
 from ontology.facts import Feature
 
@@ -83,13 +83,10 @@ class _Subsample:
         task = context.task(task_id)
         cohort = context.cohort(task.model.cohort)
         with context.record.reading() as db:
-            observed = samples.labels_in(db, task_id)
-            members = [
-                id_ for id_ in cohorts.members(db, cohort.id) if observed.get(id_) in task.model.classes
-            ]
-            if not members:
+            observed = reference_labels(db, task)
+            if not (members := list(observed)):
                 raise Conflict(f"The task {task_id!r} has no reference samples left.")
-            y = np.array([observed[id_] for id_ in members])
+            y = np.array(list(observed.values()))
             rows = stratified_subsample(y, MOST_SHOWN)
             ids = [members[row] for row in rows]
             stored = samples.with_ids(db, ids)

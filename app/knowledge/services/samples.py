@@ -1,22 +1,20 @@
 """Samples: finding them, confirming their labels, and deleting them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Literal
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from analytics.diagnosis.duplicates import same_array
 from app.errors import BadInput, Conflict, Forbidden, NotFound
-from app.knowledge import erasure, published, rendering, views
+from app.knowledge import confirming, erasure, views
 from app.knowledge.context import Context
+from app.knowledge.measurements import measured
 from app.knowledge.names import chosen
 from app.knowledge.presenting import Presenter
 from app.knowledge.services.cohorts import Cohorts, Row
 from app.knowledge.services.genes import Genes
-from app.record import cohorts, profiles, samples, tasks
-from app.record.cohorts import StoredCohort
+from app.record import cohorts, samples, tasks
 from app.record.database import Connection
 from app.record.jobs import Job
 from app.record.samples import StoredSample
@@ -35,7 +33,7 @@ class SampleFilter(BaseModel):
     call: str | None = None
     """The class that cnskb called."""
     gene: str | None = None
-    """One of its important genes."""
+    """One of its important genes, in a task that beats chance unless `task` names another."""
     name: str | None = None
     """Part of its name, in any case."""
     study: str | None = None
@@ -80,23 +78,18 @@ class Samples:
 
     def delete(self, sample_id: str) -> list[Job]:
         """Returns the jobs that refit the tasks whose reference it was in."""
-        with self._context.record.erasing() as db:
-            erasure.remove_sample(db, _changeable(db, sample_id))
-        return self._cohorts.refit_outdated()
+        try:
+            with self._context.record.erasing() as db:
+                erasure.remove_sample(db, _changeable(db, sample_id))
+        finally:  # the sample may be gone though the file could not be rewritten
+            refits = self._cohorts.refit_outdated()
+        return refits
 
     def confirm(self, sample_id: str, task_id: str, label: str) -> tuple[str, list[Job]]:
         """Record an observed label. Returns what that did, in words, and the jobs that refit tasks."""
-        model = self._context.task(task_id).model
-        label = chosen(label, model.classes, "class")
+        self._context.task(task_id)
         with self._context.record.changing() as db:
-            sample, cohort = _changeable(db, sample_id), cohorts.every(db).get(model.cohort)
-            if not cohort:
-                raise NotFound(f"The task {task_id!r} has been deleted.")
-            samples.set_labels(db, task_id, {sample.id: label})
-            if not (obstacle := _join(db, sample, cohort)):
-                cohorts.revise(db, cohort.id)
-                rendering.put_cohort(db, cohort.id)
-            rendering.put_samples(db, [sample.id])
+            obstacle = confirming.confirm(db, _changeable(db, sample_id), task_id, label)
         effect = (
             f"It does not join the reference: {obstacle}."
             if obstacle
@@ -139,7 +132,8 @@ class Samples:
         if not all(":" in pair for pair in wanted.attribute):
             raise BadInput("Write `attribute` as COLUMN:VALUE, such as sex:female.")
         if wanted.attribute or wanted.chemotherapy or any(getattr(wanted, name) for name in _CLINICAL):
-            tests.append(lambda one: _has_attributes(one, wanted))
+            by_task = {id_: task.model.classes for id_, task in context.tasks().items()}
+            tests.append(lambda one: _has_attributes(one, by_task, wanted))
         return tests
 
 
@@ -153,14 +147,6 @@ def stored_sample(db: Connection, id_or_name: str) -> StoredSample:
     return found[0]
 
 
-def measured(db: Connection, sample: StoredSample) -> tuple[tuple[str, ...], np.ndarray]:
-    if not (profile := profiles.of_sample(db, sample.id)):
-        raise NotFound(
-            f"No values of {sample.name!r} are stored. `cnskb fetch pomeroy` gets those of the full study."
-        )
-    return profiles.features(db, profile[0]), profile[1]
-
-
 def _changeable(db: Connection, id_or_name: str) -> StoredSample:
     sample = stored_sample(db, id_or_name)
     if sample.study in {cohort.study for cohort in cohorts.every(db).values() if cohort.published}:
@@ -168,31 +154,8 @@ def _changeable(db: Connection, id_or_name: str) -> StoredSample:
     return sample
 
 
-def _join(db: Connection, sample: StoredSample, cohort: StoredCohort) -> str | None:
-    """Make the sample a member of the cohort, or say why it cannot be one."""
-    if cohort.id in sample.cohorts:
-        return None
-    if cohort.published:
-        return "a published cohort does not change"
-    if sample.study != published.POSTED:
-        return "it belongs to another cohort"
-    features, values = measured(db, sample)
-    columns: Sequence[str] = profiles.features(db, cohort.platform)
-    if set(features) != set(columns):
-        return "its features are not the same as the cohort's"
-    if samples.taken_names(db, cohort.study, [sample.name]):
-        return "the cohort has another sample of that name"
-    place = {name: index for index, name in enumerate(features)}
-    row = values[[place[name] for name in columns]]
-    for member in cohorts.members(db, cohort.id):
-        if (theirs := profiles.in_cohort(db, member, cohort.id)) is not None and same_array(theirs, row):
-            return f"it is a duplicate of the array {stored_sample(db, member).name!r}"
-    profiles.add(db, [sample.id], cohort.id, cohort.platform, row[None])
-    return None
-
-
-def _has_attributes(sample: StoredSample, wanted: SampleFilter) -> bool:
-    clinical = Clinical.from_attributes(sample.attributes)
+def _has_attributes(sample: StoredSample, classes: dict[str, tuple[str, ...]], wanted: SampleFilter) -> bool:
+    clinical = Clinical.of_sample(sample.attributes, sample.labels, classes)
     pairs = {f"{column}:{value}".casefold() for column, value in sample.attributes.items()}
     return (
         all(pair.casefold() in pairs for pair in wanted.attribute)

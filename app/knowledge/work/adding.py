@@ -10,9 +10,8 @@ from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
 from app.jobs.work import Commit, Report
 from app.knowledge import training
-from app.knowledge.measurements import Measurements
+from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
 from app.knowledge.names import check_free, listed, published_sample_id, task_id
-from app.knowledge.reference import MIN_CLASS_SIZE
 from app.knowledge.work.orders import AddCohort
 from app.reading.cohort import read_cohort
 from app.reading.expression import Expression

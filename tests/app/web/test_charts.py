@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
+from app import wording
 from app.data.bundled import EXAMPLE, pomeroy_a
 from app.knowledge.services import charts
 from app.knowledge.services.class_tree import ontology_classes
 from app.reading.expression import read_expression
-from app.web import wording
 from app.web.colours import colours
 from benchmarks.placement import nearest_classes
 from ontology.vocabulary import CNS

@@ -1,4 +1,4 @@
-"""Numbers and names as pages show them."""
+"""Numbers and names as pages and commands show them."""
 
 MISSING = "\N{EN DASH}"
 

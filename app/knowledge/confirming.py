@@ -1,0 +1,84 @@
+"""Records a sample's observed label, and lets the sample join the task's reference if it can."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from analytics.diagnosis.duplicates import same_array
+from analytics.types import Vector
+from app.errors import Conflict, NotFound
+from app.knowledge import published, rendering
+from app.knowledge.measurements import MIN_CLASS_SIZE, measured
+from app.knowledge.names import chosen
+from app.record import cohorts, profiles, samples, tasks
+from app.record.cohorts import StoredCohort
+from app.record.database import Connection
+from app.record.documents import StoredTask
+from app.record.samples import StoredSample
+
+_MEMBERS_FOR_SCALE = 200
+# Less than the factor between natural logarithms and those to base 2.
+_LEAST_SLACK = 1.25
+
+
+def confirm(db: Connection, sample: StoredSample, task_id: str, label: str) -> str | None:
+    """Returns why the sample is not in the reference, if it is not."""
+    if not (task := tasks.every(db).get(task_id)):
+        raise NotFound(f"The task {task_id!r} has been deleted.")
+    cohort, observed = cohorts.every(db)[task.model.cohort], samples.labels_in(db, task_id)
+    label = chosen(label, sorted({*task.model.classes, *observed.values()}), "class")
+    if cohort.id in sample.cohorts and label != observed.get(sample.id):
+        _keep_class_large_enough(task, Counter(map(observed.get, cohorts.members(db, cohort.id))), sample)
+    samples.set_labels(db, task_id, {sample.id: label})
+    if sample.study == cohort.study:  # its table's cell would contradict the label
+        samples.set_attributes(db, sample.id, sample.attributes | {task.question.label_column: label})
+    if not (obstacle := _join(db, sample, cohort)):
+        cohorts.revise(db, cohort.id)
+        rendering.put_cohort(db, cohort.id)
+    rendering.put_samples(db, [sample.id])
+    return obstacle
+
+
+def _keep_class_large_enough(task: StoredTask, sizes: Counter[str | None], leaving: StoredSample) -> None:
+    old = leaving.labels.get(task.question.id)
+    if old is not None and sizes[old] == MIN_CLASS_SIZE:
+        raise Conflict(
+            f"The class {old!r} would be left with fewer than the {MIN_CLASS_SIZE} samples that it needs. "
+            "Confirm another sample of that class first, or delete this one."
+        )
+
+
+def _join(db: Connection, sample: StoredSample, cohort: StoredCohort) -> str | None:
+    if cohort.id in sample.cohorts:
+        return None
+    if cohort.published:
+        return "a published cohort does not change"
+    if sample.study != published.POSTED:
+        return "it belongs to another cohort"
+    features, values = measured(db, sample)
+    columns: Sequence[str] = profiles.features(db, cohort.platform)
+    if set(features) != set(columns):
+        return "its features are not the same as the cohort's"
+    if samples.taken_names(db, cohort.study, [sample.name]):
+        return "the cohort has another sample of that name"
+    place = {name: index for index, name in enumerate(features)}
+    row = values[[place[name] for name in columns]]
+    magnitudes: list[float] = []
+    for member in cohorts.members(db, cohort.id):
+        theirs = profiles.in_cohort(db, member, cohort.id)
+        assert theirs is not None
+        if same_array(theirs, row):
+            return f"it is a duplicate of the array {samples.with_ids(db, [member])[member].name!r}"
+        if len(magnitudes) < _MEMBERS_FOR_SCALE:
+            magnitudes.append(_magnitude(theirs))
+    # A diagnosis uses ranks alone, but genes' means, tests and fold changes use the values.
+    slack = max(max(magnitudes) / min(magnitudes), _LEAST_SLACK)
+    if not min(magnitudes) / slack <= _magnitude(row) <= max(magnitudes) * slack:
+        return "its values are on another scale than the cohort's, such as logged against unlogged"
+    profiles.add(db, [sample.id], cohort.id, cohort.platform, row[None])
+    return None
+
+
+def _magnitude(values: Vector) -> float:
+    return float(np.nanquantile(np.abs(values), 0.99)) + 1e-9
