@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from analytics.diagnosis.examining import Findings
 from analytics.diagnosis.results import Coverage, Diagnosis, Parameters, Refusal
+from analytics.registry import DEFAULT_SELECTOR
 
 # Of the model's genes, a sample must measure this share, and this many (or four in five of a small panel).
 LEAST_COVERAGE, FEWEST_GENES = 0.25, 25
@@ -16,7 +17,8 @@ _USABLE = 0.3
 # only as far as a sample agrees with the reference as a whole. Centring removes a platform's bias.
 LEAST_LIKENESS, LEAST_LIKENESS_AT_HOME, _AT_HOME_WHEN_CENTRED = 0.45, 0.8, 0.6
 # So few samples cannot show which of their traits are the class's, so a blurred likeness is not enough.
-_SMALL_CLASS, LEAST_LIKENESS_TO_SMALL_CLASS = 5, 0.65
+# Nor is it on another selector's genes, which were not chosen to survive a change of platform.
+_SMALL_CLASS, LEAST_CLEAR_LIKENESS = 5, 0.65
 # By number of classes: shares of the typical marker likeness, asked below this share of the agreement.
 LEAST_MARKER_LIKENESS, _FOREIGN = {2: 0.65, 3: 0.55}, 0.95
 # The best class must be more probable than not, and this many times as probable as the next.
@@ -48,6 +50,7 @@ def judge(
     refusal, reason = (
         _prior_objection(coverage, parameters)
         or _strangeness(findings, classes, parameters)
+        or _too_few_to_tell(findings, coverage, parameters)
         or _doubt(probabilities)
         or _weak_class(best, parameters.sensitivity[classes.index(best)])
         or (None, None)
@@ -93,8 +96,8 @@ def _strangeness(
         return "unfamiliar", _UNRELATED
     at_home = _AT_HOME_WHEN_CENTRED if parameters.is_centred else max(findings.agreement, 0) ** 4
     share = LEAST_LIKENESS + (LEAST_LIKENESS_AT_HOME - LEAST_LIKENESS) * at_home
-    if parameters.sizes[best] < _SMALL_CLASS:
-        share = max(share, LEAST_LIKENESS_TO_SMALL_CLASS)
+    if parameters.sizes[best] < _SMALL_CLASS or parameters.settings["selector"] != DEFAULT_SELECTOR:
+        share = max(share, LEAST_CLEAR_LIKENESS)
     if findings.likeness < share * parameters.likeness[best] or _lacks_markers(findings, best, parameters):
         return "unfamiliar", (
             f"This sample resembles none of the classes that the reference knows ({', '.join(classes)}). "
@@ -104,12 +107,29 @@ def _strangeness(
     return None
 
 
+def _too_few_to_tell(
+    findings: Findings, coverage: Coverage, parameters: Parameters
+) -> tuple[Refusal, str] | None:
+    """On a handful of chosen genes, any tissue resembles some class by chance."""
+    is_small = coverage.model_genes < FEWEST_GENES and parameters.settings["selector"] != DEFAULT_SELECTOR
+    if is_small and _is_foreign(findings, parameters):
+        return "unfamiliar", (
+            f"This sample differs from the reference as a whole, and the {coverage.model_genes} genes of "
+            f"this task's selector are too few to tell what it is. Refit the task with {DEFAULT_SELECTOR}."
+        )
+    return None
+
+
+def _is_foreign(findings: Findings, parameters: Parameters) -> bool:
+    return parameters.agreement > _USABLE and findings.agreement < _FOREIGN * parameters.agreement
+
+
 def _lacks_markers(findings: Findings, best: int, parameters: Parameters) -> bool:
     """Among two or three classes, any foreign tissue resembles one by lacking the markers of the others."""
     share, typical = LEAST_MARKER_LIKENESS.get(len(findings.scores)), parameters.marker_likeness[best]
-    if not share or min(typical, parameters.agreement) <= _USABLE:
+    if not share or typical <= _USABLE:
         return False
-    return findings.agreement < _FOREIGN * parameters.agreement and findings.marker_likeness < share * typical
+    return _is_foreign(findings, parameters) and findings.marker_likeness < share * typical
 
 
 def _doubt(probabilities: dict[str, float]) -> tuple[Refusal, str] | None:

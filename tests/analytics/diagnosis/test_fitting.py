@@ -108,6 +108,18 @@ def test_any_selector_can_serve(generate, selector):
     assert [one.best for one in diagnoses] == (list("abc") if fit.evaluation.beats_chance else [None] * 3)
 
 
+def test_a_handful_of_genes_does_not_call_a_sample_that_differs_as_a_whole(generate):
+    data = generate(each=8, genes=120)
+    diagnoser = Diagnoser(data.X, data.y, fit_task(data.X, data.y, selector="two-phase").parameters)
+    own = data.draw([0, 1, 2] * 3)
+    foreign = own.copy()
+    foreign[:, -50:] = own[:, :-51:-1]
+    assert any(one.call for one in diagnoser.diagnose(own))
+    refused = diagnoser.diagnose(foreign)
+    assert not any(one.call for one in refused)
+    assert any("too few to tell" in one.reason for one in refused)
+
+
 def test_the_measures_agree_with_scikit_learn():
     random = np.random.default_rng(0)
     y, probabilities = random.integers(3, size=60), random.dirichlet([1, 1, 1], size=60)
