@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ontology import facts, queries
 from ontology.store.graph import Graph
-from ontology.vocabulary import CNS, PREFIXES
+from ontology.vocabulary import CNS, PREFIXES, feature_at
 from tests.ontology.made_up import (
     AWKWARD,
     GFAP,
@@ -58,6 +58,16 @@ def test_findings_come_back_exactly(awkward_graph):
     assert queries.importance_of(awkward_graph, UNMAPPED) == [queries.Importance(TASK, AWKWARD, "down", 1)]
     assert queries.importance_of(awkward_graph, "4916") == [queries.Importance("fate", None, "down", 1)]
     assert queries.samples_with_gene(awkward_graph, UNMAPPED) == {"s1"}
+    for id_, rank, weight, feature, reliability in (
+        ("s1", 2, 0.5, AWKWARD, "reliable"),
+        ("s4", 1, 1.0, NTRK3.name, "unreliable"),
+    ):
+        (row,) = awkward_graph.select(
+            f"SELECT * {{ sample:{id_} cns:has_prediction [ cns:reliability ?reliability ; "
+            f"cns:has_evidence [ cns:rank {rank} ; cns:weight ?weight ; cns:about_feature ?feature ] ] }}"
+        )
+        assert (row["weight"], feature_at(row["feature"]).name) == (weight, feature)
+        assert row["reliability"] == reliability
     assert queries.samples_with_gene(awkward_graph, "4916", "fate") == {"s4"}
     assert [queries.samples_with_gene(awkward_graph, "4916", task) for task in (TASK, None)] == [set(), set()]
 
