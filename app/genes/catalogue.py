@@ -1,6 +1,7 @@
 """The human genes, by any of their names. Genes are identified by Entrez id throughout."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import takewhile
@@ -68,24 +69,32 @@ class Catalogue:
     def _matches(self, text: str) -> Iterator[str]:
         if exact := self.find(text):
             yield exact
-        genes, upper = self._names["entrez"], text.upper()
-        aliases, symbols, names = self._searched
-        word = f" {upper} "
-        yield from (genes[row] for row, shared in aliases if word in shared)
-        starting = takewhile(
-            lambda pair: pair[0].startswith(upper), symbols[bisect_left(symbols, (upper,)) :]
-        )
+        upper = text.upper()
+        yield from self._by_shared_alias.get(upper, ())
+        later = self._sorted_symbols[bisect_left(self._sorted_symbols, (upper,)) :]
+        starting = takewhile(lambda pair: pair[0].startswith(upper), later)
         yield from (gene for _, gene in sorted(starting, key=lambda pair: len(pair[0])))
-        yield from (gene for name, gene in zip(names, genes, strict=True) if upper in name)
+        yield from (gene for name, gene in self._full_names if upper in name)
 
     @cached_property
-    def _searched(self) -> tuple[list[tuple[int, str]], list[tuple[str, str]], list[str]]:
-        """In capitals: the shared aliases by row, the sorted symbols with their genes, and the full names."""
-        return (
-            [(row, f" {cell.upper()} ") for row, cell in enumerate(self._details["shared_aliases"]) if cell],
-            sorted(zip(map(str.upper, self._names["symbol"]), self._names["entrez"], strict=True)),
-            [name.upper() for name in self._details["name"]],
-        )
+    def _by_shared_alias(self) -> dict[str, list[str]]:
+        genes = defaultdict(list)
+        for aliases, gene in self._in_capitals(self._details["shared_aliases"]):
+            for alias in aliases.split():
+                genes[alias].append(gene)
+        return genes
+
+    @cached_property
+    def _sorted_symbols(self) -> list[tuple[str, str]]:
+        return sorted(self._in_capitals(self._names["symbol"]))
+
+    @cached_property
+    def _full_names(self) -> list[tuple[str, str]]:
+        return self._in_capitals(self._details["name"])
+
+    def _in_capitals(self, column: Sequence[str]) -> list[tuple[str, str]]:
+        """Each cell with its gene."""
+        return list(zip(map(str.upper, column), self._names["entrez"], strict=True))
 
     @cached_property
     def _details(self) -> Columns:
