@@ -96,7 +96,7 @@ def _strangeness(
         return "unfamiliar", _UNRELATED
     at_home = _AT_HOME_WHEN_CENTRED if parameters.is_centred else max(findings.agreement, 0) ** 4
     share = LEAST_LIKENESS + (LEAST_LIKENESS_AT_HOME - LEAST_LIKENESS) * at_home
-    if parameters.sizes[best] < _SMALL_CLASS or parameters.settings["selector"] != DEFAULT_SELECTOR:
+    if parameters.sizes[best] < _SMALL_CLASS or not parameters.has_default_selector:
         share = max(share, LEAST_CLEAR_LIKENESS)
     if findings.likeness < share * parameters.likeness[best] or _lacks_markers(findings, best, parameters):
         return "unfamiliar", (
@@ -111,7 +111,7 @@ def _too_few_to_tell(
     findings: Findings, coverage: Coverage, parameters: Parameters
 ) -> tuple[Refusal, str] | None:
     """On a handful of chosen genes, any tissue resembles some class by chance."""
-    is_small = coverage.model_genes < FEWEST_GENES and parameters.settings["selector"] != DEFAULT_SELECTOR
+    is_small = coverage.model_genes < FEWEST_GENES and not parameters.has_default_selector
     if is_small and _is_foreign(findings, parameters):
         return "unfamiliar", (
             f"This sample differs from the reference as a whole, and the {coverage.model_genes} genes of "

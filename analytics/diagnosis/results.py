@@ -5,6 +5,7 @@ from typing import Literal
 
 from analytics.classifiers.calibration import Calibration
 from analytics.evaluation.metrics import Interval, Metrics
+from analytics.registry import DEFAULT_SELECTOR
 
 Refusal = Literal["chance", "coverage", "scale", "unfamiliar", "uncertain"]
 
@@ -85,6 +86,10 @@ class Parameters:
     likeness: tuple[float, ...]
     marker_likeness: tuple[float, ...]
     agreement: float
+
+    @property
+    def has_default_selector(self) -> bool:
+        return self.settings["selector"] == DEFAULT_SELECTOR
 
     @property
     def is_centred(self) -> bool:

@@ -7,7 +7,6 @@ from analytics.diagnosis.results import Diagnosis
 from analytics.types import Labels, Matrix
 from ontology.clinical import Clinical
 from ontology.facts import Feature
-from ontology.terms import class_terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +29,11 @@ class Evidence:
 
     @cached_property
     def clinical(self) -> list[Clinical]:
-        terms = class_terms({str(label) for label in self.y})
+        labels = self.y.tolist()
+        classes = {self.task: tuple(sorted(set(labels)))}
         return [
-            Clinical.from_attributes(attributes, [terms[label]] if label in terms else [])
-            for attributes, label in zip(self.attributes, self.y, strict=True)
+            Clinical.of_sample(attributes, {self.task: label}, classes)
+            for attributes, label in zip(self.attributes, labels, strict=True)
         ]
 
     def one_per_patient(self, rows: list[int]) -> list[int]:

@@ -1,20 +1,18 @@
 """Records a sample's observed label, and lets the sample join the task's reference if it can."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from analytics.diagnosis.duplicates import same_array
 from analytics.types import Vector
-from app.errors import Conflict, NotFound
+from app.errors import Conflict
 from app.knowledge import published, rendering
 from app.knowledge.measurements import MIN_CLASS_SIZE, measured
 from app.knowledge.names import chosen
 from app.record import cohorts, profiles, samples, tasks
 from app.record.cohorts import StoredCohort
 from app.record.database import Connection
-from app.record.documents import StoredTask
 from app.record.samples import StoredSample
 
 _MEMBERS_FOR_SCALE = 200
@@ -24,12 +22,15 @@ _LEAST_SLACK = 1.25
 
 def confirm(db: Connection, sample: StoredSample, task_id: str, label: str) -> str | None:
     """Returns why the sample is not in the reference, if it is not."""
-    if not (task := tasks.every(db).get(task_id)):
-        raise NotFound(f"The task {task_id!r} has been deleted.")
+    task = tasks.get(db, task_id)
     cohort, observed = cohorts.every(db)[task.model.cohort], samples.labels_in(db, task_id)
     label = chosen(label, sorted({*task.model.classes, *observed.values()}), "class")
-    if cohort.id in sample.cohorts and label != observed.get(sample.id):
-        _keep_class_large_enough(task, Counter(map(observed.get, cohorts.members(db, cohort.id))), sample)
+    old = observed.get(sample.id) if cohort.id in sample.cohorts else None
+    if old not in (None, label) and _class_size(db, cohort, observed, old) == MIN_CLASS_SIZE:
+        raise Conflict(
+            f"The class {old!r} would be left with fewer than the {MIN_CLASS_SIZE} samples that it needs. "
+            "Confirm another sample of that class first, or delete this one."
+        )
     samples.set_labels(db, task_id, {sample.id: label})
     if sample.study == cohort.study:  # its table's cell would contradict the label
         samples.set_attributes(db, sample.id, sample.attributes | {task.question.label_column: label})
@@ -40,13 +41,8 @@ def confirm(db: Connection, sample: StoredSample, task_id: str, label: str) -> s
     return obstacle
 
 
-def _keep_class_large_enough(task: StoredTask, sizes: Counter[str | None], leaving: StoredSample) -> None:
-    old = leaving.labels.get(task.question.id)
-    if old is not None and sizes[old] == MIN_CLASS_SIZE:
-        raise Conflict(
-            f"The class {old!r} would be left with fewer than the {MIN_CLASS_SIZE} samples that it needs. "
-            "Confirm another sample of that class first, or delete this one."
-        )
+def _class_size(db: Connection, cohort: StoredCohort, observed: dict[str, str], label: str | None) -> int:
+    return sum(observed.get(member) == label for member in cohorts.members(db, cohort.id))
 
 
 def _join(db: Connection, sample: StoredSample, cohort: StoredCohort) -> str | None:

@@ -10,7 +10,7 @@ import numpy as np
 from analytics.diagnosis.results import Diagnosis, GeneEvidence
 from analytics.types import Labels, Matrix
 from app.discovery.evidence import Evidence
-from app.errors import Conflict, NotFound
+from app.errors import Conflict
 from app.genes.abundance import Kind
 from app.genes.any_platform import AnyPlatformDiagnoser
 from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
@@ -35,8 +35,7 @@ class Reference:
 
     @classmethod
     def load(cls, db: Connection, task_id: str) -> Self:
-        if not (task := tasks.every(db).get(task_id)):
-            raise NotFound(f"The task {task_id!r} has been deleted.")
+        task = tasks.get(db, task_id)
         observed = reference_labels(db, task)
         ids, y = list(observed), np.array(list(observed.values()))
         if any(np.sum(y == label) < MIN_CLASS_SIZE for label in task.model.classes):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
+from app.errors import NotFound
 from app.record.database import Connection
 from app.record.documents import StoredDiagnosis, StoredTask, decode, encode
 from ontology.facts import Comparison, Findings, Panel
@@ -33,6 +34,13 @@ def remove(db: Connection, task_id: str) -> None:
 def every(db: Connection) -> dict[str, StoredTask]:
     rows = db.execute("SELECT id, document FROM tasks ORDER BY rowid")
     return {task_id: decode(StoredTask, document) for task_id, document in rows}
+
+
+def get(db: Connection, task_id: str) -> StoredTask:
+    """A task that was there when the caller chose it."""
+    if not (row := db.execute("SELECT document FROM tasks WHERE id = ?", (task_id,)).fetchone()):
+        raise NotFound(f"The task {task_id!r} has been deleted.")
+    return decode(StoredTask, row[0])
 
 
 def ids(db: Connection) -> set[str]:
