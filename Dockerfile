@@ -1,10 +1,10 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/cnskb \
     && /opt/cnskb/bin/pip install --no-cache-dir --constraint constraints.txt '.[cluster]'
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/cnskb /opt/cnskb
 # A new volume takes this folder's owner and mode.
 RUN useradd --uid 10001 --create-home cnskb && install -d -o cnskb -g cnskb -m 700 /data
