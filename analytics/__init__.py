@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 from analytics.registry import CLASSIFIERS, SELECTORS, load, make_classifier, make_selector
 
 if TYPE_CHECKING:
-    from analytics.classifiers.opinions import second_opinions
+    from analytics.baselines.opinions import second_opinions
     from analytics.evaluation.comparison import compare
     from analytics.evaluation.out_of_fold import leave_one_out
     from analytics.evaluation.panel import minimal_panel
     from analytics.evaluation.rules import learn_rules
-    from analytics.network.hubs import class_networks
+    from analytics.statistics.network.hubs import class_networks
 
 __all__ = [
     "CLASSIFIERS",
@@ -27,12 +27,12 @@ __all__ = [
 
 # Loaded on first use: importing any module of the package runs this file, and scikit-learn takes a second.
 _MODULE_OF = {
-    "class_networks": "network.hubs",
+    "class_networks": "statistics.network.hubs",
     "compare": "evaluation.comparison",
     "learn_rules": "evaluation.rules",
     "leave_one_out": "evaluation.out_of_fold",
     "minimal_panel": "evaluation.panel",
-    "second_opinions": "classifiers.opinions",
+    "second_opinions": "baselines.opinions",
 }
 
 

@@ -14,45 +14,45 @@ DEFAULT_SELECTOR = "ova-snr"
 PANEL_TOLERANCE = 0.02
 
 _CLASSIFIERS = {
-    DEFAULT_CLASSIFIER: "ova_wwknn.OvaWwknnClassifier",
-    "wwknn": "weighted_neighbours.Wwknn",
-    "layered-wwknn": "weighted_neighbours.LayeredWwknn",
-    "wknn": "weighted_neighbours.Wknn",
-    "knn": "standard.Knn",
-    "svm": "standard.Svm",
-    "mlp": "standard.Mlp",
-    "ecf": "ecf.Ecf",
-    "naive-bayes": "standard.NaiveBayes",
-    "weighted-voting": "weighted_voting.WeightedVoting",
-    "pod": "pod.Pod",
-    "pod-svm": "pod.PodSvm",
-    "pod-mlp": "pod.PodMlp",
-    "pod-som": "pod.PodSom",
-    "newfm": "newfm.Newfm",
+    DEFAULT_CLASSIFIER: "models.ova_wwknn.OvaWwknnClassifier",
+    "wwknn": "baselines.weighted_neighbours.Wwknn",
+    "layered-wwknn": "baselines.weighted_neighbours.LayeredWwknn",
+    "wknn": "baselines.weighted_neighbours.Wknn",
+    "knn": "baselines.standard.Knn",
+    "svm": "baselines.standard.Svm",
+    "mlp": "baselines.standard.Mlp",
+    "ecf": "baselines.ecf.Ecf",
+    "naive-bayes": "baselines.standard.NaiveBayes",
+    "weighted-voting": "baselines.weighted_voting.WeightedVoting",
+    "pod": "baselines.pod.Pod",
+    "pod-svm": "baselines.pod.PodSvm",
+    "pod-mlp": "baselines.pod.PodMlp",
+    "pod-som": "baselines.pod.PodSom",
+    "newfm": "baselines.newfm.Newfm",
 }
 _SELECTORS = {
-    DEFAULT_SELECTOR: "snr.OvaSnrSelector",
-    "snr": "two_group.SnrSelector",
-    "t-test": "two_group.TTestSelector",
-    "pairwise-snr": "two_group.PairwiseSnrSelector",
-    "bhattacharyya": "two_group.BhattacharyyaSelector",
-    "two-phase": "two_phase.TwoPhaseSelector",
-    "hits": "graph_ranking.HitsSelector",
-    "pagerank": "graph_ranking.PageRankSelector",
+    DEFAULT_SELECTOR: "selection.snr.OvaSnrSelector",
+    "snr": "selection.two_group.SnrSelector",
+    "t-test": "selection.two_group.TTestSelector",
+    "pairwise-snr": "selection.two_group.PairwiseSnrSelector",
+    "bhattacharyya": "selection.two_group.BhattacharyyaSelector",
+    "two-phase": "selection.two_phase.TwoPhaseSelector",
+    "hits": "selection.graph_ranking.HitsSelector",
+    "pagerank": "selection.graph_ranking.PageRankSelector",
 }
 CLASSIFIERS = tuple(_CLASSIFIERS)
 SELECTORS = tuple(_SELECTORS)
 
 
-def make_selector(name: str = DEFAULT_SELECTOR, **settings: Any) -> "GeneSelector":
+def make_selector(name: str = DEFAULT_SELECTOR, **settings: Any) -> GeneSelector:
     """A selector that scores the values as they are given; `n_genes` counts the genes of each list."""
-    selector: GeneSelector = _make("selector", name, _SELECTORS, "selection", settings)
+    selector: GeneSelector = _make("selector", name, _SELECTORS, settings)
     return selector
 
 
 def make_classifier(
-    name: str = DEFAULT_CLASSIFIER, *, selector: "str | GeneSelector | None" = None, **settings: Any
-) -> "BaseEstimator":
+    name: str = DEFAULT_CLASSIFIER, *, selector: str | GeneSelector | None = None, **settings: Any
+) -> BaseEstimator:
     """A model for values as measured, gaps too: it normalises, selects genes and classifies.
 
     `n_genes` goes to the selector, and the other settings to the classifier.
@@ -62,7 +62,7 @@ def make_classifier(
     """
     from sklearn.base import clone
 
-    from analytics.classifiers.pipeline import on_measured_values
+    from analytics.baselines.pipeline import on_measured_values
 
     if name == DEFAULT_CLASSIFIER:
         if isinstance(selector, str):
@@ -74,9 +74,9 @@ def make_classifier(
     return on_measured_values(select, make_bare_classifier(name, **settings))
 
 
-def make_bare_classifier(name: str, **settings: Any) -> "BaseEstimator":
+def make_bare_classifier(name: str, **settings: Any) -> BaseEstimator:
     """The estimator itself. All but the default expect a few selected genes, scaled to 0..1."""
-    return _make("classifier", name, _CLASSIFIERS, "classifiers", settings)
+    return _make("classifier", name, _CLASSIFIERS, settings)
 
 
 def load(path: str) -> Any:
@@ -85,10 +85,10 @@ def load(path: str) -> Any:
     return getattr(import_module(f"analytics.{module}"), name)
 
 
-def _make(kind: str, name: str, paths: dict[str, str], package: str, settings: dict[str, Any]) -> Any:
+def _make(kind: str, name: str, paths: dict[str, str], settings: dict[str, Any]) -> Any:
     if name not in paths:
         raise ValueError(f"There is no {kind} {name!r}; choose from {', '.join(paths)}")
-    estimator = load(f"{package}.{paths[name]}")()
+    estimator = load(paths[name])()
     known = estimator.get_params(deep=False)
     if unknown := [setting for setting in settings if setting not in known]:
         raise ValueError(f"{name} has no setting {unknown[0]!r}; its settings: {', '.join(known) or 'none'}")

@@ -13,8 +13,8 @@ from analytics.types import Labels, Mask, Matrix
 from app.data import bundled, downloads
 from app.genes.identifiers import is_control
 from app.knowledge.published import CLASS_OF_DIAGNOSIS
-from app.reading.cohort import read_cohort
-from app.reading.expression import Expression
+from app.readers.cohort import read_cohort
+from app.readers.expression import Expression
 from app.reproduce.datasets import TUMOUR_TYPES, Datasets
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.published import TUMOUR_TYPE
-from app.reading.expression import Expression
+from app.readers.expression import Expression
 from app.settings import Settings
 from benchmarks.accuracy.across import cns_cohorts
 from benchmarks.table import Table, count, share

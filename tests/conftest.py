@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from app.record.backup import back_up, restore
 from app.settings import Settings
+from app.storage.backup import back_up, restore
 from tests.running import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)

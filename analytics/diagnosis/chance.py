@@ -6,12 +6,12 @@ from itertools import islice
 import numpy as np
 from joblib import Parallel, delayed
 
-from analytics.classifiers.calibration import Calibration, balancing
-from analytics.classifiers.ova_wwknn_model import Settings, held_out_scores
 from analytics.evaluation.folds import stratified_folds
 from analytics.evaluation.metrics import Metrics
-from analytics.normalisation.positions import Positions
-from analytics.normalisation.ranked import RankedCohort
+from analytics.models.calibration import Calibration, balancing
+from analytics.models.ova_wwknn_model import Settings, held_out_scores
+from analytics.preprocessing.positions import Positions
+from analytics.preprocessing.ranked import RankedCohort
 from analytics.types import Indices
 
 SIGNIFICANCE = 0.01

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from analytics.classifiers.ova_wwknn_model import Model, Settings
 from analytics.diagnosis.duplicates import kin, same_array
 from analytics.diagnosis.examining import examine
 from analytics.diagnosis.judging import judge, unexamined
 from analytics.diagnosis.results import Coverage, Diagnosis, Parameters
-from analytics.normalisation.positions import GAP, Positions, rank_positions
-from analytics.normalisation.ranked import RankedCohort
+from analytics.models.ova_wwknn_model import Model, Settings
+from analytics.preprocessing.positions import GAP, Positions, rank_positions
+from analytics.preprocessing.ranked import RankedCohort
 from analytics.registry import DEFAULT_SELECTOR, make_selector
 from analytics.types import Indices, Labels, Mask, Matrix
 

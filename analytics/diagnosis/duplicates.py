@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytics.evaluation.folds import patient_codes
-from analytics.normalisation.positions import OFFSETS, rank_positions
+from analytics.preprocessing.positions import OFFSETS, rank_positions
 from analytics.types import Indices, Labels, Matrix, Vector
 
 _GENES = 1000

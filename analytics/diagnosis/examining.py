@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.classifiers.ova_wwknn_model import Model
-from analytics.classifiers.ova_wwknn_vote import Votes
 from analytics.diagnosis.results import GeneEvidence, Neighbour
-from analytics.normalisation.positions import Positions, correlations
+from analytics.models.ova_wwknn_model import Model
+from analytics.models.ova_wwknn_vote import Votes
+from analytics.preprocessing.positions import Positions, correlations
 from analytics.types import Indices, Mask, Matrix, Vector
 
 IMPORTANT_GENES, GENES_AGAINST, NEIGHBOURS = 10, 5, 5
@@ -56,6 +56,7 @@ def _findings(model: Model, positions: Positions, votes: Votes) -> Iterator[Find
         _genes(model.columns, weights * (siding > 0), contrasts > 0, IMPORTANT_GENES),
         _genes(model.columns, weights * (siding < 0), contrasts < 0, GENES_AGAINST),
         _neighbours(model.cohort.rows, votes.distances),
+        strict=False,
     )
 
 
@@ -77,7 +78,7 @@ def _neighbours(rows: Indices, squared: Matrix) -> Iterator[tuple[Neighbour, ...
     nearest = _lowest(squared, NEIGHBOURS)
     distances = np.sqrt(np.maximum(np.take_along_axis(squared, nearest, axis=1), 0))
     for sample_rows, sample_distances in zip(rows[nearest].tolist(), distances.tolist(), strict=True):
-        yield tuple(map(Neighbour, sample_rows, sample_distances))
+        yield tuple(map(Neighbour, sample_rows, sample_distances, strict=True))
 
 
 def _lowest(values: Matrix, n: int) -> Indices:

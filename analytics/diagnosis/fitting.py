@@ -6,9 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from joblib import Parallel, delayed
 
-from analytics.classifiers.calibration import Calibration
-from analytics.classifiers.ova_wwknn_model import Model
-from analytics.classifiers.ova_wwknn_tuning import tune
 from analytics.diagnosis import chance
 from analytics.diagnosis.diagnoser import coverage_of
 from analytics.diagnosis.duplicates import kin
@@ -17,8 +14,11 @@ from analytics.diagnosis.judging import judge
 from analytics.diagnosis.results import Coverage, Diagnosis, Evaluation, Parameters, TaskFit
 from analytics.evaluation.folds import LEAVE_ONE_OUT_LIMIT
 from analytics.evaluation.metrics import Metrics, metrics, wilson_interval
-from analytics.normalisation.positions import rank_positions
-from analytics.normalisation.ranked import RankedCohort
+from analytics.models.calibration import Calibration
+from analytics.models.ova_wwknn_model import Model
+from analytics.models.ova_wwknn_tuning import tune
+from analytics.preprocessing.positions import rank_positions
+from analytics.preprocessing.ranked import RankedCohort
 from analytics.registry import DEFAULT_SELECTOR, make_selector
 from analytics.types import Indices, Labels, Matrix, Progress, Vector
 
@@ -92,7 +92,7 @@ def fit_task(
 
 
 def _examine_fold(
-    cohort: RankedCohort, fold: Indices, selector: "GeneSelector | None", one_by_one: bool
+    cohort: RankedCohort, fold: Indices, selector: GeneSelector | None, one_by_one: bool
 ) -> dict[int, tuple[Findings, Coverage]]:
     """Settings are chosen without the whole fold; genes and neighbours without the sample's patient."""
     settings, _ = tune(cohort.without(fold), selector=selector)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from analytics.classifiers.calibration import Calibration
 from analytics.evaluation.metrics import Interval, Metrics
+from analytics.models.calibration import Calibration
 from analytics.registry import DEFAULT_SELECTOR
 
 Refusal = Literal["chance", "coverage", "scale", "unfamiliar", "uncertain"]

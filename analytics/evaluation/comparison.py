@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import binomtest
 
-from analytics.classifiers.pipeline import on_selected_genes
+from analytics.baselines.pipeline import on_selected_genes
 from analytics.evaluation.metrics import Interval
 from analytics.evaluation.protocol import chance, cohort_in_folds, describe, in_row_order, measure, over_folds
-from analytics.normalisation.ranks import RankNormaliser
+from analytics.preprocessing.ranks import RankNormaliser
 from analytics.registry import (
     CLASSIFIERS,
     DEFAULT_CLASSIFIER,

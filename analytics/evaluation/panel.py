@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 
-from analytics.classifiers.ova_wwknn_bare import BareOvaWwknn
-from analytics.classifiers.pipeline import on_selected_genes
+from analytics.baselines.pipeline import on_selected_genes
 from analytics.evaluation.folds import stratified_folds, stratified_subsample
 from analytics.evaluation.metrics import Interval, balanced_accuracy
 from analytics.evaluation.protocol import (
@@ -19,7 +18,8 @@ from analytics.evaluation.protocol import (
     in_row_order,
     over_folds,
 )
-from analytics.normalisation.ranks import RankNormaliser
+from analytics.models.ova_wwknn_bare import BareOvaWwknn
+from analytics.preprocessing.ranks import RankNormaliser
 from analytics.registry import (
     DEFAULT_CLASSIFIER,
     DEFAULT_SELECTOR,

@@ -1,7 +1,6 @@
 """What comparisons, panel searches and rules share: their folds, and running them in parallel."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -13,8 +12,6 @@ from analytics.diagnosis.fitting import TooFewPatients
 from analytics.evaluation.folds import stratified_folds
 from analytics.evaluation.metrics import Interval, Metrics, metrics
 from analytics.types import Fold, Labels, Matrix, Progress
-
-T = TypeVar("T")
 
 _FOLDS = 10
 
@@ -42,7 +39,7 @@ def describe(folds: Sequence[Fold], patients: Labels) -> str:
     return f"Stratified {len(folds)}-fold cross-validation{together}"
 
 
-def over_folds(work: Callable[[Fold], T], folds: Sequence[Fold], progress: Progress | None) -> list[T]:
+def over_folds[T](work: Callable[[Fold], T], folds: Sequence[Fold], progress: Progress | None) -> list[T]:
     """Each fold's result, in order."""
     results = []
     for result in Parallel(return_as="generator")(delayed(work)(fold) for fold in folds):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analytics.classifiers.ecf import Rule
+from analytics.baselines.ecf import Rule
 from analytics.evaluation.metrics import Interval
 from analytics.evaluation.out_of_fold import out_of_fold
 from analytics.evaluation.protocol import balanced, beats_chance, cohort_in_folds, describe

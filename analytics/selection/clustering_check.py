@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.metrics.cluster import contingency_matrix
 
-from analytics.classifiers.base import SupportClassifier
+from analytics.baselines.base import SupportClassifier
 from analytics.types import Indices, Matrix
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.stats import chi2
 
-from analytics.network.centrality import hits, pagerank
-from analytics.network.correlation import class_rows, correlation_network
 from analytics.selection.base import GeneSelector
+from analytics.statistics.network.centrality import hits, pagerank
+from analytics.statistics.network.correlation import class_rows, correlation_network
 from analytics.types import Indices, Mask, Matrix, Vector
 
 # An unstable gene stays a candidate when it follows a stable one at least this closely.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.preprocessing import minmax_scale
 
-from analytics.classifiers.newfm import Newfm
+from analytics.baselines.newfm import Newfm
 from analytics.selection.base import GeneSelector
 from analytics.selection.merging import best_in_turn
 from analytics.selection.two_group import BhattacharyyaSelector

@@ -12,7 +12,7 @@ from app.cli.output import columns, follow, say, show
 
 if TYPE_CHECKING:
     from app.knowledge.base import KnowledgeBase
-    from app.record.jobs import Job
+    from app.storage.jobs import Job
 
 
 def fetch(
@@ -105,7 +105,7 @@ def delete(
     say(f"Deleted the {kind} {name!r}.")
 
 
-def _report(kb: "KnowledgeBase", job: "Job") -> None:
+def _report(kb: KnowledgeBase, job: Job) -> None:
     tasks = [kb.tasks.get(task_id) for task_id in job.tasks]
     for cohort in map(kb.cohorts.get, dict.fromkeys(task.cohort for task in tasks)):
         features = f"{cohort.features} features, {cohort.mapped_features} of them known genes"

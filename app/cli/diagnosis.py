@@ -35,14 +35,14 @@ def diagnose(
         diagnoses = operation(expression, task, second_opinions=second_opinion or ())
         show(diagnoses, format, _as_text)
         if report:
-            from app.web.reports import report_on_file
-            from app.web.saved import report_file
+            from app.server.web.reports import report_on_file
+            from app.server.web.saved import report_file
 
             report.write_text(report_file(report_on_file(kb, expression, diagnoses)), "utf-8")
             say(f"Wrote {report}.")
 
 
-def _as_text(diagnoses: Sequence["Diagnosis"]) -> None:
+def _as_text(diagnoses: Sequence[Diagnosis]) -> None:
     if len(diagnoses) == 1:
         describe(diagnoses[0])
     else:
@@ -53,7 +53,7 @@ def _as_text(diagnoses: Sequence["Diagnosis"]) -> None:
     line("For research, not for clinical use.")
 
 
-def _summary(one: "Diagnosis") -> tuple[object, ...]:
+def _summary(one: Diagnosis) -> tuple[object, ...]:
     subtasks, opinions = (", ".join(map(str, parts)) for parts in (one.subtasks, one.second_opinions))
     return (
         one.sample,
@@ -66,7 +66,7 @@ def _summary(one: "Diagnosis") -> tuple[object, ...]:
     )
 
 
-def describe(one: "Diagnosis") -> None:
+def describe(one: Diagnosis) -> None:
     line(f"{one.sample}, {one.task}: {one.call or 'no call'}")
     ranked = sorted(one.probabilities.items(), key=lambda pair: -pair[1])
     coverage = one.coverage

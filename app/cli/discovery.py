@@ -87,7 +87,7 @@ def networks(task: Task, label: Class = None, format: Format = "text", data_dir:
         show(kb.discovery.networks(task, label), format, _networks)
 
 
-def task_table(found: Sequence["views.Task"]) -> None:
+def task_table(found: Sequence[views.Task]) -> None:
     table(
         ("task", "samples", "balanced accuracy", "beats chance", "makes calls", "classes"),
         (
@@ -104,11 +104,11 @@ def task_table(found: Sequence["views.Task"]) -> None:
     )
 
 
-def gene_name(feature: "facts.Feature") -> str:
+def gene_name(feature: facts.Feature) -> str:
     return feature.symbol or feature.name
 
 
-def _gene(found: Sequence["views.Gene"]) -> None:
+def _gene(found: Sequence[views.Gene]) -> None:
     (gene,) = found
     line(", ".join(filter(None, (gene.symbol, gene.name, gene.id, gene.hgnc, *gene.ensembl))))
     for cohort, features in gene.features.items():
@@ -119,14 +119,14 @@ def _gene(found: Sequence["views.Gene"]) -> None:
         line(f"{term.id}  {term.name}")
 
 
-def _survival(tests: Sequence["facts.SurvivalTest"]) -> None:
+def _survival(tests: Sequence[facts.SurvivalTest]) -> None:
     columns("by", "name", "p_value", "fdr", "deaths/patients", "reliable", "caveat")(
         [vars(test) | {"deaths/patients": test.deaths} for test in tests]
     )
 
 
-def _treatments(found: Sequence["views.Treatment"]) -> None:
-    def row(treatment: "views.Treatment", group: "facts.TreatmentGroup") -> tuple[object, ...]:
+def _treatments(found: Sequence[views.Treatment]) -> None:
+    def row(treatment: views.Treatment, group: facts.TreatmentGroup) -> tuple[object, ...]:
         drugs = ("exactly " if treatment.regimen else "") + " + ".join(treatment.drugs)
         genes = ", ".join(f"{gene_name(one.feature)} {one.direction} ({one.patients})" for one in group.genes)
         return drugs, group.treated, group.status, group.patients, genes
@@ -140,7 +140,7 @@ def _treatments(found: Sequence["views.Treatment"]) -> None:
         line(_UNRELIABLE)
 
 
-def _networks(found: Sequence["views.Network"]) -> None:
+def _networks(found: Sequence[views.Network]) -> None:
     table(
         ("class", "hub", "score"),
         ((one.label, gene_name(hub.feature), hub.score) for one in found for hub in one.hubs),

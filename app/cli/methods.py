@@ -49,7 +49,7 @@ def compare(
         comparison = kb.tasks.comparison(task)
     show(comparison.results if format == "tsv" else [comparison], format, lambda _: _comparison(comparison))
     if plot:
-        from app.web.saved import comparison_file
+        from app.server.web.saved import comparison_file
 
         plot.write_text(comparison_file(comparison), "utf-8")
 
@@ -73,7 +73,7 @@ def panel(
     if not found.reliable:
         (line if format == "text" else say)("Unreliable: this panel, or its task, does not beat chance.")
     if plot:
-        from app.web.saved import panel_file
+        from app.server.web.saved import panel_file
 
         plot.write_text(panel_file(found), "utf-8")
 
@@ -101,7 +101,7 @@ def refit(
         _evaluation([kb.tasks.get(task)])
 
 
-def _evaluation(tasks: Sequence["views.Task"]) -> None:
+def _evaluation(tasks: Sequence[views.Task]) -> None:
     (task,) = tasks
     measured = task.performance
     line(f"{task.id}: {task.samples} samples of {task.cohort}. {measured.protocol}")
@@ -142,7 +142,7 @@ def _evaluation(tasks: Sequence["views.Task"]) -> None:
         line(note)
 
 
-def _comparison(comparison: "facts.Comparison") -> None:
+def _comparison(comparison: facts.Comparison) -> None:
     line(f"{comparison.protocol} Guessing scores {percent(comparison.chance)}.")
     table(
         ("classifier", "selector", "accuracy", "balanced accuracy", "p against best", "0% to 100%"),
@@ -166,7 +166,7 @@ def _comparison(comparison: "facts.Comparison") -> None:
         line(f"Genes that most selectors agree on{mark}: {genes}")
 
 
-def _panel(found: "facts.Panel") -> None:
+def _panel(found: facts.Panel) -> None:
     line(found.protocol)
     table(
         ("genes", "balanced accuracy", "0% to 100%"),
@@ -183,7 +183,7 @@ def _panel(found: "facts.Panel") -> None:
     line(f"Balanced accuracy of the whole search: {percent(found.balanced_accuracy, found.interval)}")
 
 
-def _rules(found: "views.Rules") -> None:
+def _rules(found: views.Rules) -> None:
     for one in found.rules:
         line(one.rule)
     if not found.rules:

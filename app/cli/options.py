@@ -36,7 +36,7 @@ def html_file(help: str) -> Any:
     return typer.Option(dir_okay=False, callback=checked, help=help)
 
 
-def settings_from(**options: Any) -> "Settings":
+def settings_from(**options: Any) -> Settings:
     """An option that is given wins over its variable."""
     from pydantic import ValidationError
 
@@ -52,7 +52,7 @@ def settings_from(**options: Any) -> "Settings":
         ) from None
 
 
-def knowledge_base(data_dir: Path | None) -> "KnowledgeBase":
+def knowledge_base(data_dir: Path | None) -> KnowledgeBase:
     """A command asks one query at a time, so one worker's copy of the graph is enough."""
     from app.knowledge.base import KnowledgeBase
 

@@ -2,16 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from app import wording
 from app.cli.options import OutputFormat
 
 if TYPE_CHECKING:
     from app.knowledge.base import KnowledgeBase
-    from app.record.jobs import Job
-
-Item = TypeVar("Item")
+    from app.storage.jobs import Job
 
 
 def say(text: str) -> None:
@@ -30,7 +28,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def show(items: Sequence[Item], format: OutputFormat, as_text: Callable[[Sequence[Item]], None]) -> None:
+def show[Item](
+    items: Sequence[Item], format: OutputFormat, as_text: Callable[[Sequence[Item]], None]
+) -> None:
     """JSON and TSV have the shape that REST gives."""
     from pydantic_core import to_json
 
@@ -60,7 +60,7 @@ def columns(*names: str) -> Callable[[Sequence[object]], None]:
     return as_text
 
 
-def follow(kb: "KnowledgeBase", job: "Job") -> "Job":
+def follow(kb: KnowledgeBase, job: Job) -> Job:
     """Show a progress bar until the job ends, and raise its error if it fails."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn

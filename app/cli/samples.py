@@ -69,14 +69,14 @@ def _pairs(mapping: dict[str, str]) -> str:
     return ", ".join(f"{key}: {value}" for key, value in mapping.items())
 
 
-def _listed(found: Sequence["Sample"]) -> None:
+def _listed(found: Sequence[Sample]) -> None:
     table(
         ("id", "name", "study", "labels"),
         ((one.id, one.name, one.study, _pairs(one.labels)) for one in found),
     )
 
 
-def _in_detail(found: Sequence["SampleDetail"]) -> None:
+def _in_detail(found: Sequence[SampleDetail]) -> None:
     (sample,) = found
     _listed(found)
     line(_pairs(sample.attributes))

@@ -17,14 +17,14 @@ def serve(
     data_dir: DataDir = None,
 ) -> None:
     """Serve the pages, REST and SPARQL."""
-    from app.api import server
+    from app.server.api import server
 
     server.serve(settings_from(host=host, port=port, data_dir=data_dir), say)
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The new file.")], data_dir: DataDir = None) -> None:
     """Copy everything that is stored into one file. A server may be running."""
-    from app.record.backup import back_up
+    from app.storage.backup import back_up
 
     back_up(settings_from(data_dir=data_dir).data_dir, file)
     say(f"Wrote {file}. It holds patient data; `cnskb restore` reads it.")
@@ -34,7 +34,7 @@ def restore(
     file: Annotated[Path, existing_file("A file that `cnskb backup` wrote.")], data_dir: DataDir = None
 ) -> None:
     """Start a new data folder from a backup."""
-    from app.record import backup
+    from app.storage import backup
 
     folder = settings_from(data_dir=data_dir).data_dir
     backup.restore(file, folder)

@@ -11,7 +11,7 @@ import pooch
 
 from app.data.bundled import POMEROY, StudyCohort
 from app.errors import BadInput, Unreachable
-from app.reading.expression import Expression, read_expression
+from app.readers.expression import Expression, read_expression
 
 BASE_ADDRESS = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 30

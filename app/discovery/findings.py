@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from analytics.discovery.contrasts import contrast_classes
-from analytics.network.hubs import class_networks
+from analytics.statistics.contrasts import contrast_classes
+from analytics.statistics.network.hubs import class_networks
 from app.discovery.evidence import Evidence
 from app.discovery.genes import discriminant_genes, enrichment
 from app.discovery.survival import survival_tests

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from analytics.discovery.contrasts import Contrasts
-from analytics.discovery.enrichment import enriched_sets
+from analytics.statistics.contrasts import Contrasts
+from analytics.statistics.enrichment import enriched_sets
 from analytics.types import Indices, Mask, Vector
 from app.discovery.evidence import Evidence
 from app.genes.catalogue import Catalogue

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from analytics.discovery.survival import split_at_median
+from analytics.statistics.survival import split_at_median
 from analytics.types import Labels
 from ontology.clinical import Clinical
 

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from analytics.discovery.fdr import fdr
-from analytics.discovery.survival import Curve, RiskTable, restates_outcome, split_at_median
+from analytics.statistics.fdr import fdr
+from analytics.statistics.survival import Curve, RiskTable, restates_outcome, split_at_median
 from analytics.types import Labels
 from app.discovery.evidence import Evidence
 from app.discovery.follow_up import WHAT_IS_NEEDED, follow_up

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from analytics.normalisation.positions import CURVES, GAP, TOP, correlations, rank_positions
+from analytics.preprocessing.positions import CURVES, GAP, TOP, correlations, rank_positions
 from analytics.types import Matrix, Vector
 from app.data.bundled import pomeroy_b
 from app.genes.catalogue import load_catalogue
@@ -32,7 +32,13 @@ def kinds_of_values(features: Sequence[str], values: Matrix) -> list[Kind | None
     positions = rank_positions(matcher.align(features, values))
     lowest = positions.min(axis=1, where=positions != GAP, initial=TOP) / TOP
     return list(
-        map(_kind, correlations(positions, "zipf", usual), np.count_nonzero(positions, axis=1), lowest)
+        map(
+            _kind,
+            correlations(positions, "zipf", usual),
+            np.count_nonzero(positions, axis=1),
+            lowest,
+            strict=False,
+        )
     )
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from analytics.diagnosis.diagnoser import Diagnoser
 from analytics.diagnosis.results import Diagnosis, Parameters
-from analytics.normalisation.positions import rank_positions
+from analytics.preprocessing.positions import rank_positions
 from analytics.types import Labels, Matrix
 from app.genes.abundance import Kind, kinds_of_values
 from app.genes.catalogue import load_catalogue
@@ -41,7 +41,11 @@ class AnyPlatformDiagnoser:
         diagnoses = self._diagnoser.diagnose(self.align(features, values))
         if self._kind is None:
             return diagnoses
-        return list(map(self._unless_another_kind, diagnoses, kinds or kinds_of_values(features, values)))
+        return list(
+            map(
+                self._unless_another_kind, diagnoses, kinds or kinds_of_values(features, values), strict=False
+            )
+        )
 
     def _unless_another_kind(self, diagnosis: Diagnosis, kind: Kind | None) -> Diagnosis:
         if kind is None or kind == self._kind or diagnosis.best is None:

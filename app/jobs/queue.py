@@ -18,10 +18,10 @@ from filelock import FileLock, Timeout
 from app.errors import Busy, NotFound
 from app.jobs.process import JobProcess
 from app.jobs.work import Work
-from app.record import jobs
-from app.record.database import Record
-from app.record.jobs import Job
 from app.settings import Settings
+from app.storage import jobs
+from app.storage.database import Record
+from app.storage.jobs import Job
 
 INTERRUPTED = (
     "The job was interrupted (stopped, killed or out of memory), and changed nothing. Start it again."

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import ClassVar, Protocol
 
-from app.record.database import Connection, Record
 from app.settings import Settings
+from app.storage.database import Connection, Record
 
 Report = Callable[[float, str], None]
 """Told the finished fraction, and the present step in words."""

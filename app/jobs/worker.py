@@ -10,12 +10,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 from queue import SimpleQueue
 
-from app.cluster import parallel
 from app.errors import UserError, explain
+from app.jobs.cluster import parallel
 from app.jobs.work import Overtaken, Report, Work
-from app.record import jobs
-from app.record.database import Record
 from app.settings import Settings
+from app.storage import jobs
+from app.storage.database import Record
 
 REPORT_EVERY_SECONDS = 0.25
 NICENESS = 5  # requests come first

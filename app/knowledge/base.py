@@ -13,9 +13,9 @@ from app.knowledge.services.genes import Genes
 from app.knowledge.services.ontology import Ontology
 from app.knowledge.services.samples import Samples
 from app.knowledge.services.tasks import Tasks
-from app.record import cohorts
-from app.record.database import Record, open_record, setting_up
 from app.settings import Settings
+from app.storage import cohorts
+from app.storage.database import Record, open_record, setting_up
 
 if TYPE_CHECKING:
     from app.knowledge.services.charts import Charts
@@ -40,7 +40,7 @@ class KnowledgeBase:
         self.ontology = Ontology(context)
 
     @cached_property
-    def charts(self) -> "Charts":
+    def charts(self) -> Charts:
         from app.knowledge.services.charts import Charts  # loads the numerical libraries
 
         return Charts(self.context)

@@ -10,10 +10,10 @@ from app.errors import Conflict
 from app.knowledge import published, rendering
 from app.knowledge.measurements import MIN_CLASS_SIZE, measured
 from app.knowledge.names import chosen
-from app.record import cohorts, profiles, samples, tasks
-from app.record.cohorts import StoredCohort
-from app.record.database import Connection
-from app.record.samples import StoredSample
+from app.storage import cohorts, profiles, samples, tasks
+from app.storage.cohorts import StoredCohort
+from app.storage.database import Connection
+from app.storage.samples import StoredSample
 
 _MEMBERS_FOR_SCALE = 200
 # Less than the factor between natural logarithms and those to base 2.

@@ -3,23 +3,22 @@
 import gc
 import threading
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from app.errors import NotFound
 from app.jobs.queue import Jobs
 from app.knowledge.names import listed
-from app.record import cohorts, tasks
-from app.record.chunks import ChunkLog
-from app.record.cohorts import StoredCohort
-from app.record.database import Record
-from app.record.documents import StoredTask
 from app.settings import Settings
+from app.storage import cohorts, tasks
+from app.storage.chunks import ChunkLog
+from app.storage.cohorts import StoredCohort
+from app.storage.database import Record
+from app.storage.documents import StoredTask
 from ontology.store.graph import Graph
 
 if TYPE_CHECKING:
     from app.knowledge.reference import Reference
 
-Answer = TypeVar("Answer")
 _REMEMBERED_ANSWERS = 4096
 _LOADED_REFERENCES = 8
 
@@ -76,7 +75,7 @@ class Context:
             raise NotFound(f"There is no cohort {cohort_id!r}. Choose from {listed(known)}.")
         return known[cohort_id]
 
-    def reference(self, task_id: str) -> "Reference":
+    def reference(self, task_id: str) -> Reference:
         """Kept in memory until its model or its cohort changes."""
         from app.knowledge.reference import Reference  # loads the numerical libraries
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from app.knowledge import rendering
-from app.record import cohorts, jobs, ontologies, profiles, samples, tasks
-from app.record.database import Connection
+from app.storage import cohorts, jobs, ontologies, profiles, samples, tasks
+from app.storage.database import Connection
 from ontology.exchange.importing import without_absent_samples
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from analytics.types import Labels, Mask, Matrix, Vector
 from app.errors import NotFound
 from app.genes.catalogue import is_control, load_catalogue
-from app.record import profiles, samples
-from app.record.cohorts import StoredCohort
-from app.record.database import Connection
+from app.storage import profiles, samples
+from app.storage.cohorts import StoredCohort
+from app.storage.database import Connection
 from ontology.facts import Feature
 
 MIN_CLASS_SIZE = 3

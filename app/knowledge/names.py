@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from app.errors import BadInput, Conflict
 from app.knowledge import published
-from app.record import cohorts, tasks
-from app.record.database import Connection
+from app.storage import cohorts, tasks
+from app.storage.database import Connection
 
 MAX_NAME_LENGTH = 200
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from app.knowledge import views
-from app.record import samples
-from app.record.database import Connection
-from app.record.documents import StoredDiagnosis, StoredTask
+from app.storage import samples
+from app.storage.database import Connection
+from app.storage.documents import StoredDiagnosis, StoredTask
 
 
 class Presenter:

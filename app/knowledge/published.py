@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from analytics.diagnosis.results import Diagnosis
-from app.record.documents import Question
+from app.storage.documents import Question
 
 POMEROY = "pomeroy-2002"
 NORTHCOTT = "northcott-gse21140"

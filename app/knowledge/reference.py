@@ -15,9 +15,9 @@ from app.genes.abundance import Kind
 from app.genes.any_platform import AnyPlatformDiagnoser
 from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
 from app.knowledge.published import withhold_if_unproven
-from app.record import cohorts, samples, tasks
-from app.record.database import Connection
-from app.record.documents import StoredDiagnosis, StoredTask
+from app.storage import cohorts, samples, tasks
+from app.storage.database import Connection
+from app.storage.documents import StoredDiagnosis, StoredTask
 from ontology.facts import ImportantGene, Prediction
 
 

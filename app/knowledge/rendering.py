@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from app.genes.catalogue import load_catalogue
-from app.record import chunks, cohorts, ontologies, profiles, samples, tasks
-from app.record.database import Connection
-from app.record.documents import StoredTask
+from app.storage import chunks, cohorts, ontologies, profiles, samples, tasks
+from app.storage.database import Connection
+from app.storage.documents import StoredTask
 from ontology import facts
 from ontology.triples import module_chunks, render, vocabulary_version
 

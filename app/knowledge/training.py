@@ -17,9 +17,9 @@ from app.knowledge import rendering
 from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
 from app.knowledge.published import UNPROVEN
 from app.knowledge.reference import Reference
-from app.record import cohorts, samples, tasks
-from app.record.database import Connection
-from app.record.documents import Question, StoredDiagnosis, StoredTask, encode
+from app.storage import cohorts, samples, tasks
+from app.storage.database import Connection
+from app.storage.documents import Question, StoredDiagnosis, StoredTask, encode
 from ontology import facts
 from ontology.queries import supports
 from ontology.store.graph import Graph

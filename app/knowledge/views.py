@@ -191,7 +191,7 @@ class Diagnosis(View):
     stale: bool
     """The task has been refitted since."""
     second_opinions: tuple[SecondOpinion, ...] = ()
-    subtasks: tuple["Diagnosis", ...] = ()
+    subtasks: tuple[Diagnosis, ...] = ()
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:

@@ -12,9 +12,9 @@ from app.data import bundled, downloads
 from app.data.bundled import StudyCohort
 from app.data.tables import split_columns
 from app.errors import BadInput, NotFound, UserError
-from app.reading.cohort import read_cohort
-from app.record import cohorts, profiles, samples
-from app.record.database import FILE_NAME, open_record
+from app.readers.cohort import read_cohort
+from app.storage import cohorts, profiles, samples
+from app.storage.database import FILE_NAME, open_record
 
 # The thesis numbers its classes, and layered WWKNN depends on their order.
 TUMOUR_TYPES = ("medulloblastoma", "malignant-glioma", "rhabdoid", "normal-cerebellum", "pnet")

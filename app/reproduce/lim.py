@@ -4,7 +4,7 @@ from functools import partial
 
 from sklearn.preprocessing import minmax_scale
 
-from analytics.classifiers.newfm import Newfm
+from analytics.baselines.newfm import Newfm
 from analytics.registry import make_bare_classifier, make_selector
 from analytics.types import Labels, Matrix
 from app.reproduce.datasets import Datasets

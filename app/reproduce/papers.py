@@ -20,11 +20,11 @@ def load_paper(name: str) -> Paper:
     return paper
 
 
-def notes_of(paper: Paper, datasets: "Datasets") -> tuple[str, ...]:
+def notes_of(paper: Paper, datasets: Datasets) -> tuple[str, ...]:
     return (paper.reduced, *paper.notes) if paper.reduced and not datasets.has_full_pomeroy else paper.notes
 
 
-def tables_of(paper: Paper, datasets: "Datasets") -> Iterator[Table]:
+def tables_of(paper: Paper, datasets: Datasets) -> Iterator[Table]:
     """Each table as soon as it is computed."""
     for title, compute in paper.tables.items():
         try:

@@ -36,5 +36,5 @@ class Paper:
 
     citation: str
     notes: tuple[str, ...]
-    tables: dict[str, Callable[["Datasets"], list[Row]]]
+    tables: dict[str, Callable[[Datasets], list[Row]]]
     reduced: str | None = None

@@ -7,7 +7,7 @@ from functools import cached_property
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
-from analytics.classifiers.pipeline import on_selected_genes
+from analytics.baselines.pipeline import on_selected_genes
 from analytics.evaluation.folds import leave_one_out_folds
 from analytics.selection.base import GeneSelector
 from analytics.types import Fold, Labels, Matrix

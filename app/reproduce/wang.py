@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from analytics.classifiers.weighted_neighbours import Importance, Wwknn
+from analytics.baselines.weighted_neighbours import Importance, Wwknn
 from analytics.evaluation.out_of_fold import leave_one_out
 from analytics.registry import make_bare_classifier, make_classifier, make_selector
 from app.reproduce.datasets import Datasets

@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from analytics.classifiers.pipeline import on_selected_genes
-from analytics.classifiers.weighted_neighbours import Wwknn, local_importance
+from analytics.baselines.pipeline import on_selected_genes
+from analytics.baselines.weighted_neighbours import Wwknn, local_importance
 from analytics.evaluation.folds import leave_one_out_folds
 from analytics.registry import make_selector
 from analytics.selection.snr import ova_snr

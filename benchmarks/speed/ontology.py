@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 from app.genes.catalogue import load_catalogue
 from app.knowledge.base import KnowledgeBase
-from app.record import chunks, samples, tasks
 from app.settings import Settings
+from app.storage import chunks, samples, tasks
 from benchmarks.speed.timing import median, once, shown
 from benchmarks.table import Table
 from ontology import facts

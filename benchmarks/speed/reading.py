@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from app.genes.catalogue import load_catalogue
-from app.reading.expression import read_expression
+from app.readers.expression import read_expression
 from benchmarks.speed.subjects import GENES, entrez_by_symbol
 from benchmarks.speed.timing import medians, shown
 from benchmarks.table import Table

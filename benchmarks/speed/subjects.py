@@ -27,7 +27,7 @@ class Subject:
     name: str
     folder: Path
     task: str
-    outsider: "pd.Series[float]"
+    outsider: pd.Series[float]
     adding_seconds: float | None = None
     adding_bytes: int | None = None
 
@@ -86,7 +86,7 @@ def generated(scratch: Path, samples: int) -> Subject:
     return Subject(f"{samples:,}", folder, "lab-class", outsider, time.perf_counter() - start, peak)
 
 
-def entrez_by_symbol() -> "pd.Series[str]":
+def entrez_by_symbol() -> pd.Series[str]:
     names = read_table("gene-names")
     return pd.Series(names["entrez"], names["symbol"]).loc[lambda ids: ~ids.index.duplicated()][:GENES]
 
@@ -99,7 +99,7 @@ def _log_values(random: np.random.Generator, codes: np.ndarray) -> Matrix:
     return values
 
 
-def _sequenced_medulloblastoma() -> "pd.Series[float]":
+def _sequenced_medulloblastoma() -> pd.Series[float]:
     cohort = public("mb_openpbta_rnaseq_20")
     expressed = np.sort(np.argsort(-cohort.X.mean(axis=0))[:GENES])
     return pd.Series(cohort.X[0, expressed], np.array(cohort.features)[expressed], float)

@@ -71,7 +71,7 @@ def memory(pid: int) -> int:
     return total
 
 
-def peak_memory(process: "subprocess.Popen[bytes]") -> int:
+def peak_memory(process: subprocess.Popen[bytes]) -> int:
     peak = 0
     while process.poll() is None:
         peak = max(peak, memory(process.pid))

@@ -33,7 +33,7 @@ _ANNOTATIONS = {
 
 
 class Module:
-    def __init__(self, iri: str, *, title: str, description: str, imports: "Module | None" = None) -> None:
+    def __init__(self, iri: str, *, title: str, description: str, imports: Module | None = None) -> None:
         self.world: Entity = imports.world if imports else owl.World()
         self.ontology = self.world.get_ontology(f"{iri}#")
         self._iri = iri

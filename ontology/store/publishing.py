@@ -101,7 +101,7 @@ class _Store:
             problem = "failed the TLS handshake. For a private authority, set REQUESTS_CA_BUNDLE."
         except requests.ReadTimeout:
             problem = f"gave no answer in {seconds:g} s. Check its load."
-        except (requests.RequestException, ValueError):
+        except requests.RequestException, ValueError:
             problem = "cannot be reached. Check the address, and that the store is running."
         raise PublishError(f"The store at {self._url} {problem}")
 

@@ -35,7 +35,7 @@ class _Session:
         self._process = psutil.Process()
         self._loaded_bytes = self._process.memory_info().rss
 
-    def serve(self, requests: "queue.SimpleQueue[Request]") -> None:
+    def serve(self, requests: queue.SimpleQueue[Request]) -> None:
         try:
             self._report_loaded()
             while True:

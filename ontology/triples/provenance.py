@@ -44,11 +44,11 @@ class Analysis:
     reliable: bool
 
     @classmethod
-    def of_model(cls, out: Writer, model: Model) -> "Analysis":
+    def of_model(cls, out: Writer, model: Model) -> Analysis:
         out.need([model])
         return cls(out, model, Iri(run_iri(model)), model.reliable)
 
-    def then(self, name: str, kind: str, protocol: str, methods: list[str]) -> "Analysis":
+    def then(self, name: str, kind: str, protocol: str, methods: list[str]) -> Analysis:
         """A further activity on the same data. It is stale once the model's run is."""
         task = Iri(task_iri(self.model.task))
         self.out.add(
@@ -63,7 +63,7 @@ class Analysis:
         )
         return replace(self, activity=task.below(name))
 
-    def marked(self, *, reliable: bool) -> "Analysis":
+    def marked(self, *, reliable: bool) -> Analysis:
         """For findings that do not simply rest on the model's genes or predictions."""
         return replace(self, reliable=reliable)
 

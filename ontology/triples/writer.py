@@ -29,7 +29,7 @@ class Iri(str):
 
     __slots__ = ()
 
-    def below(self, *names: object) -> "Iri":
+    def below(self, *names: object) -> Iri:
         return Iri("/".join((self, *(segment(str(name)) for name in names))))
 
 

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from app.api.access import Access
 from app.data.bundled import EXAMPLE
+from app.server.api.access import Access
 from app.settings import Settings
 from tests.made_up import MadeUp
 from tests.running import Server

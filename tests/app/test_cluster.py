@@ -15,10 +15,10 @@ from analytics import leave_one_out, make_classifier
 from analytics.diagnosis.chance import permutation_p
 from analytics.diagnosis.fitting import fit_task
 from analytics.evaluation.comparison import compare
-from analytics.normalisation.positions import rank_positions
-from analytics.normalisation.ranked import RankedCohort
-from app.cluster import parallel
+from analytics.preprocessing.positions import rank_positions
+from analytics.preprocessing.ranked import RankedCohort
 from app.errors import UserError
+from app.jobs.cluster import parallel
 from app.knowledge.base import KnowledgeBase
 from app.settings import Settings
 from tests.made_up import MadeUp

@@ -5,7 +5,7 @@ import pytest
 from app.errors import Conflict
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.services.samples import SampleFilter
-from app.reading.expression import expression_from_mapping
+from app.readers.expression import expression_from_mapping
 from app.settings import Settings
 from tests.made_up import MadeUp, tsv
 

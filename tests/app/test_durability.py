@@ -16,10 +16,10 @@ import pytest
 from app.data.bundled import EXAMPLE
 from app.errors import BadInput, Conflict
 from app.knowledge.base import KnowledgeBase
-from app.record import samples
-from app.record.backup import back_up, restore
-from app.record.database import FILE_NAME, FORMAT, open_record
 from app.settings import Settings
+from app.storage import samples
+from app.storage.backup import back_up, restore
+from app.storage.database import FILE_NAME, FORMAT, open_record
 from tests.made_up import MadeUp
 from tests.running import Server, cnskb
 

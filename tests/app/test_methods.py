@@ -7,7 +7,7 @@ import pytest
 
 from analytics import CLASSIFIERS
 from app.data import bundled
-from app.reading.expression import read_expression
+from app.readers.expression import read_expression
 from tests.made_up import MARKERS, MadeUp
 from tests.running import Server, cnskb
 

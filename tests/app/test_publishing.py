@@ -10,7 +10,7 @@ import httpx
 import pyoxigraph as ox
 import pytest
 
-from app.record.chunks import ChunkLog
+from app.storage.chunks import ChunkLog
 from ontology.queries import examples, named_query
 from ontology.store.errors import PublishError
 from ontology.store.graph import Graph, bind, rows

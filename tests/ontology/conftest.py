@@ -1,6 +1,6 @@
 import pytest
 
-from app.record import chunks
+from app.storage import chunks
 from ontology.exchange.exporting import export
 from ontology.store.graph import Graph
 from tests.ontology.made_up import chunks_of, everything

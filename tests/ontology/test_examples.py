@@ -6,7 +6,7 @@ import pytest
 
 from app.data.bundled import pomeroy_clinical
 from app.genes.catalogue import load_catalogue
-from app.record import samples, tasks
+from app.storage import samples, tasks
 from ontology.queries import examples
 from ontology.terms import TERMS, class_terms
 from ontology.vocabulary import sample_iri, term_iri

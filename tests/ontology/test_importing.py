@@ -5,7 +5,7 @@ import re
 import pytest
 
 from app.data.bundled import EXAMPLE
-from app.reading.expression import read_expression
+from app.readers.expression import read_expression
 from ontology.errors import OntologyError
 from ontology.exchange.exporting import export
 from ontology.exchange.importing import read_ontology, without_absent_samples

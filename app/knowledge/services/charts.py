@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from analytics.discovery.pca import Projection, fit_projection
 from analytics.evaluation.folds import stratified_subsample
-from analytics.normalisation.positions import CURVES, GAP, TOP, rank_positions
-from analytics.normalisation.ranked import RankedCohort
+from analytics.preprocessing.positions import CURVES, GAP, TOP, rank_positions
+from analytics.preprocessing.ranked import RankedCohort
+from analytics.statistics.pca import Projection, fit_projection
 from analytics.types import Indices, Mask, Matrix, Vector
 from app.errors import Conflict
 from app.knowledge import views
@@ -17,7 +17,7 @@ from app.knowledge.context import Context
 from app.knowledge.measurements import Measurements, measured
 from app.knowledge.reference import Reference, reference_labels
 from app.knowledge.services.samples import stored_sample
-from app.record import cohorts, profiles, samples
+from app.storage import cohorts, profiles, samples
 from ontology.facts import Feature
 
 MOST_SHOWN = 1_000

@@ -11,8 +11,8 @@ from app.knowledge.files import Upload, on_disk
 from app.knowledge.measurements import gene_columns
 from app.knowledge.names import check_free, check_unreserved, checked_name, chosen, task_id
 from app.knowledge.work.orders import AddCohort, Fetch, Refit
-from app.record import cohorts, profiles, samples, tasks
-from app.record.jobs import Job
+from app.storage import cohorts, profiles, samples, tasks
+from app.storage.jobs import Job
 
 Row = Sequence[object]
 

@@ -20,13 +20,13 @@ from app.knowledge.names import checked_name, chosen, listed
 from app.knowledge.presenting import Presenter
 from app.knowledge.published import MEDULLOBLASTOMA, MEDULLOBLASTOMA_TASKS, POSTED, SUBGROUP, TUMOUR_TYPE
 from app.knowledge.services.samples import stored_sample
-from app.record import profiles, samples, tasks
-from app.record.database import Connection
-from app.record.documents import StoredDiagnosis
 from app.settings import MEGABYTE
+from app.storage import profiles, samples, tasks
+from app.storage.database import Connection
+from app.storage.documents import StoredDiagnosis
 
 if TYPE_CHECKING:
-    from app.reading.expression import Expression
+    from app.readers.expression import Expression
 
 _NO_TIE_BREAK = "Where there is no call, second opinions are often wrong too, even when they agree."
 
@@ -47,10 +47,10 @@ class Diagnoses:
     def __init__(self, context: Context) -> None:
         self._context = context
 
-    def read(self, source: Path | Upload) -> "Expression":
+    def read(self, source: Path | Upload) -> Expression:
         """A file of samples to diagnose."""
-        from app.reading.expression import read_expression
-        from app.reading.limits import Limits
+        from app.readers.expression import read_expression
+        from app.readers.limits import Limits
 
         settings = self._context.settings
         limits = Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_diagnosis_cells)
@@ -61,7 +61,7 @@ class Diagnoses:
 
     def diagnose(
         self,
-        expression: "Expression",
+        expression: Expression,
         task_id: str = TUMOUR_TYPE.id,
         *,
         second_opinions: Collection[str] = (),
@@ -74,7 +74,7 @@ class Diagnoses:
 
     def store(
         self,
-        expression: "Expression",
+        expression: Expression,
         task_id: str = TUMOUR_TYPE.id,
         *,
         second_opinions: Collection[str] = (),
@@ -97,7 +97,7 @@ class Diagnoses:
 
     def renew(self, sample_id: str, task_id: str = TUMOUR_TYPE.id) -> views.Diagnosis:
         """Diagnose a posted sample with a task's present model, in place of any earlier diagnosis."""
-        from app.reading.expression import Expression
+        from app.readers.expression import Expression
 
         cohort = self._context.task(task_id).model.cohort
         with self._context.record.reading() as db:
@@ -114,7 +114,7 @@ class Diagnoses:
             _save(db, {stored_sample(db, sample.id).id: results[0]})
             return self._present(db, results, [sample.name], [sample.id], [{}])[0]
 
-    def _results(self, expression: "Expression", task_id: str) -> list[_Result]:
+    def _results(self, expression: Expression, task_id: str) -> list[_Result]:
         from app.genes.abundance import kinds_of_values
 
         features, values = expression.features, expression.values
@@ -126,7 +126,7 @@ class Diagnoses:
 
         diagnoses = diagnose(task_id)
         if task_id in MEDULLOBLASTOMA_TASKS:
-            diagnoses = list(map(_unless_another_tumour, diagnoses, diagnose(TUMOUR_TYPE.id)))
+            diagnoses = list(map(_unless_another_tumour, diagnoses, diagnose(TUMOUR_TYPE.id), strict=True))
         results = [_Result(diagnosis) for diagnosis in diagnoses]
         if rows := [row for row, one in enumerate(diagnoses) if _leads_on(one)]:
             for subtask in filter(self._context.tasks().__contains__, MEDULLOBLASTOMA_TASKS):
@@ -135,14 +135,14 @@ class Diagnoses:
         return results
 
     def _opinions(
-        self, expression: "Expression", task_id: str, results: Sequence[_Result], classifiers: Collection[str]
+        self, expression: Expression, task_id: str, results: Sequence[_Result], classifiers: Collection[str]
     ) -> list[dict[str, str | None]]:
         """Other classifiers notice no strange sample, so they are asked only where the task can judge."""
         opinions: list[dict[str, str | None]] = [{} for _ in results]
         names = [chosen(name, CLASSIFIERS, "classifier") for name in classifiers]
         if not names or task_id in published.UNPROVEN:
             return opinions
-        from analytics.classifiers.opinions import second_opinions
+        from analytics.baselines.opinions import second_opinions
 
         reference = self._context.reference(task_id)
         rows_by_twin = defaultdict(list)

@@ -7,7 +7,7 @@ from app.genes.catalogue import load_catalogue
 from app.knowledge import views
 from app.knowledge.context import Context
 from app.knowledge.names import chosen
-from app.record import chunks, tasks
+from app.storage import chunks, tasks
 from ontology import facts, queries
 from ontology.store.graph import Graph
 

@@ -8,7 +8,7 @@ from app.genes.catalogue import load_catalogue
 from app.knowledge import views
 from app.knowledge.context import Context
 from app.knowledge.measurements import gene_columns
-from app.record import profiles
+from app.storage import profiles
 from ontology import queries
 from ontology.facts import Feature
 from ontology.vocabulary import gene_iri

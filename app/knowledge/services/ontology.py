@@ -10,10 +10,10 @@ from app.knowledge import erasure, rendering, views
 from app.knowledge.context import Context
 from app.knowledge.files import Upload
 from app.knowledge.names import checked_name
-from app.record import chunks, ontologies
-from app.record.chunks import ChunkLog
-from app.record.documents import StoredOntology
 from app.settings import MEGABYTE
+from app.storage import chunks, ontologies
+from app.storage.chunks import ChunkLog
+from app.storage.documents import StoredOntology
 from ontology.exchange.exporting import Content, Format, export
 from ontology.exchange.importing import read_ontology
 from ontology.store.pool import QueryLimits, QueryPool
@@ -45,7 +45,7 @@ class Ontology:
     def export(self, format: Format = "rdfxml", content: Content = "all") -> bytes:
         return export(self._chunks(), format=format, content=content)
 
-    def validate(self) -> "Report":
+    def validate(self) -> Report:
         from ontology.exchange.validation import validate
 
         return validate(self._chunks())

@@ -14,10 +14,10 @@ from app.knowledge.names import chosen
 from app.knowledge.presenting import Presenter
 from app.knowledge.services.cohorts import Cohorts, Row
 from app.knowledge.services.genes import Genes
-from app.record import cohorts, samples, tasks
-from app.record.database import Connection
-from app.record.jobs import Job
-from app.record.samples import StoredSample
+from app.storage import cohorts, samples, tasks
+from app.storage.database import Connection
+from app.storage.jobs import Job
+from app.storage.samples import StoredSample
 from ontology.clinical import Clinical
 
 

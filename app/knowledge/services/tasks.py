@@ -8,9 +8,9 @@ from app.knowledge import published, views
 from app.knowledge.context import Context
 from app.knowledge.names import chosen
 from app.knowledge.work.orders import Compare, FindPanel, Refit
-from app.record import tasks
-from app.record.jobs import Job
-from app.record.tasks import Analysis
+from app.storage import tasks
+from app.storage.jobs import Job
+from app.storage.tasks import Analysis
 from ontology import facts
 
 

@@ -13,14 +13,14 @@ from app.knowledge import training
 from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
 from app.knowledge.names import check_free, listed, published_sample_id, task_id
 from app.knowledge.work.orders import AddCohort
-from app.reading.cohort import read_cohort
-from app.reading.expression import Expression
-from app.reading.limits import Limits
-from app.record import cohorts, profiles, samples
-from app.record.cohorts import StoredCohort
-from app.record.database import Connection
-from app.record.documents import Question
+from app.readers.cohort import read_cohort
+from app.readers.expression import Expression
+from app.readers.limits import Limits
 from app.settings import MEGABYTE, Settings
+from app.storage import cohorts, profiles, samples
+from app.storage.cohorts import StoredCohort
+from app.storage.database import Connection
+from app.storage.documents import Question
 
 
 def add_from_files(order: AddCohort, settings: Settings, report: Report) -> Commit:

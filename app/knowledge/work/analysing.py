@@ -14,8 +14,8 @@ from app.jobs.work import Commit, Overtaken, Report
 from app.knowledge import rendering, views
 from app.knowledge.reference import Reference
 from app.knowledge.work.orders import Compare, FindPanel
-from app.record import tasks
-from app.record.database import Connection, Record
+from app.storage import tasks
+from app.storage.database import Connection, Record
 from ontology import facts
 
 # Rules are learned while the user waits, so a larger reference is thinned, every class alike.

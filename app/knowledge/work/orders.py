@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from app.jobs.work import Commit, Report
 from app.knowledge.files import File
-from app.record.database import Record
 from app.settings import Settings
+from app.storage.database import Record
 
 
 @dataclass(frozen=True)

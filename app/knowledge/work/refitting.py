@@ -6,8 +6,8 @@ from app.jobs.work import Commit, Overtaken, Report
 from app.knowledge import erasure, training
 from app.knowledge.measurements import Measurements
 from app.knowledge.work.orders import Refit
-from app.record import cohorts, samples, tasks
-from app.record.database import Connection, Record
+from app.storage import cohorts, samples, tasks
+from app.storage.database import Connection, Record
 
 
 def refit(order: Refit, record: Record, report: Report) -> Commit:

@@ -12,11 +12,11 @@ from app.knowledge.measurements import Measurements
 from app.knowledge.names import published_sample_id
 from app.knowledge.published import HISTOLOGY, NORTHCOTT, OUTCOME, POMEROY, SUBGROUP, TUMOUR_TYPE
 from app.knowledge.work.adding import add
-from app.record import cohorts, profiles, samples, tasks
-from app.record.cohorts import StoredCohort
-from app.record.database import Connection, Record
-from app.record.documents import Question
 from app.settings import Settings
+from app.storage import cohorts, profiles, samples, tasks
+from app.storage.cohorts import StoredCohort
+from app.storage.database import Connection, Record
+from app.storage.documents import Question
 
 
 def install_bundled(record: Record) -> None:

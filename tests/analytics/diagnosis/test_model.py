@@ -8,13 +8,13 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
 from analytics import leave_one_out, make_classifier
-from analytics.classifiers.calibration import Calibration
-from analytics.classifiers.ova_wwknn_bare import BareOvaWwknn
-from analytics.classifiers.ova_wwknn_vote import Neighbourhoods
 from analytics.evaluation.folds import leave_one_out_folds, stratified_folds
 from analytics.evaluation.out_of_fold import out_of_fold
-from analytics.normalisation.gene_space import GeneSpace
-from analytics.normalisation.positions import GAP, TOP, rank_positions
+from analytics.models.calibration import Calibration
+from analytics.models.ova_wwknn_bare import BareOvaWwknn
+from analytics.models.ova_wwknn_vote import Neighbourhoods
+from analytics.preprocessing.gene_space import GeneSpace
+from analytics.preprocessing.positions import GAP, TOP, rank_positions
 from analytics.selection.markers import marker_scores, markers
 from analytics.selection.moments import Moments
 from analytics.selection.snr import OvaSnrSelector

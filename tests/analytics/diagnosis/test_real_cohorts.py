@@ -6,7 +6,7 @@ import pytest
 from analytics import make_selector
 from app.data.bundled import EXAMPLE
 from app.genes.catalogue import load_catalogue
-from app.reading.expression import read_expression
+from app.readers.expression import read_expression
 from benchmarks.accuracy.across import Task, tumour_type
 from benchmarks.cohorts import Cohort, planted, pomeroy, public
 

@@ -4,12 +4,12 @@ from pytest import approx
 from scipy.stats import norm
 from sklearn.decomposition import TruncatedSVD
 
-from analytics.classifiers.ecf import Ecf, RuleNodes
-from analytics.classifiers.newfm import Newfm
-from analytics.classifiers.pod import Pod, PodMlp, PodSom, PodSvm, first_mode, roc_cutoff
-from analytics.classifiers.standard import Knn, Mlp, NaiveBayes, Svm
-from analytics.classifiers.weighted_neighbours import LayeredWwknn, Wknn, Wwknn, local_importance
-from analytics.classifiers.weighted_voting import WeightedVoting
+from analytics.baselines.ecf import Ecf, RuleNodes
+from analytics.baselines.newfm import Newfm
+from analytics.baselines.pod import Pod, PodMlp, PodSom, PodSvm, first_mode, roc_cutoff
+from analytics.baselines.standard import Knn, Mlp, NaiveBayes, Svm
+from analytics.baselines.weighted_neighbours import LayeredWwknn, Wknn, Wwknn, local_importance
+from analytics.baselines.weighted_voting import WeightedVoting
 
 # Gene 0: means 0.1 and 0.7, SNR 0.6 / 0.2828. Gene 1: means 0.4 and 0.6, SNR 0.2 / 0.2828.
 SQUARE = np.array([[0.0, 0.3], [0.2, 0.5], [0.6, 0.5], [0.8, 0.7]]), list("aabb")

@@ -6,9 +6,9 @@ from pytest import approx
 from scipy.sparse import csr_array
 
 from analytics import class_networks, make_selector
-from analytics.network.centrality import hits, pagerank
-from analytics.network.correlation import correlation_network
 from analytics.selection.graph_ranking import stable_genes
+from analytics.statistics.network.centrality import hits, pagerank
+from analytics.statistics.network.correlation import correlation_network
 
 # A triangle with a tail, and a gene with no edges.
 WEIGHTS = np.zeros((5, 5))

@@ -70,5 +70,5 @@ def test_a_wrong_name_lists_the_right_ones(make, message):
 
 
 def test_the_names_and_result_types_load_without_scikit_learn():
-    code = "import sys, analytics.diagnosis.results, analytics.network.hubs; print('sklearn' in sys.modules)"
+    code = "import sys, analytics.statistics.network.hubs; print('sklearn' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -6,7 +6,7 @@ import pytest
 from app.data.bundled import EXAMPLE, pomeroy_a, pomeroy_b, pomeroy_clinical
 from app.data.downloads import fetch_pomeroy
 from app.data.tables import FOLDER
-from app.reading.expression import read_expression
+from app.readers.expression import read_expression
 
 
 def test_a_has_five_classes_and_b_two_histologies():

@@ -9,7 +9,7 @@ import pytest
 from app.data import downloads
 from app.data.downloads import PinnedFile, fetch_northcott, fetch_pomeroy, obtained
 from app.errors import BadInput, Unreachable
-from app.reading.expression import read_expression
+from app.readers.expression import read_expression
 
 FILE = PinnedFile("owner/repository/commit/table.csv", hashlib.sha256(b"right").hexdigest())
 

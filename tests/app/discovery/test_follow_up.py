@@ -8,7 +8,7 @@ from scipy import stats
 from app.discovery.evidence import Evidence
 from app.discovery.follow_up import follow_up, follow_up_notes
 from app.discovery.survival import survival_by
-from app.reading.cohort import read_cohort
+from app.readers.cohort import read_cohort
 
 TIMES, DEATHS = "12.5 3 40 7", "1 0 0 1"
 

@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 from app.data.tables import read_table
 from app.knowledge import erasure, published
 from app.knowledge.base import KnowledgeBase
-from app.reading.expression import expression_from_mapping
-from app.record import chunks, cohorts
-from app.record.backup import back_up
-from app.record.database import FORMAT
+from app.readers.expression import expression_from_mapping
 from app.settings import Settings
+from app.storage import chunks, cohorts
+from app.storage.backup import back_up
+from app.storage.database import FORMAT
 from tests.made_up import MadeUp, tsv
 
 ONTOLOGY = '<https://example.org/ward> <http://www.w3.org/2000/01/rdf-schema#label> "north ward" .'

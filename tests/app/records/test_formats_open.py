@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from app.knowledge.base import KnowledgeBase
-from app.record.backup import restore
-from app.record.database import FORMAT
 from app.settings import Settings
+from app.storage.backup import restore
+from app.storage.database import FORMAT
 from tests.made_up import MadeUp
 
 

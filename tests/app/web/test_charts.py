@@ -8,8 +8,8 @@ from app import wording
 from app.data.bundled import EXAMPLE, pomeroy_a
 from app.knowledge.services import charts
 from app.knowledge.services.class_tree import ontology_classes
-from app.reading.expression import read_expression
-from app.web.colours import colours
+from app.readers.expression import read_expression
+from app.server.web.colours import colours
 from benchmarks.placement import nearest_classes
 from ontology.vocabulary import CNS
 

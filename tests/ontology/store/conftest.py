@@ -1,7 +1,7 @@
 import pytest
 
-from app.record import chunks
-from app.record.database import open_record
+from app.storage import chunks
+from app.storage.database import open_record
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from app.record.chunks import ChunkLog
-from app.record.database import Record
+from app.storage.chunks import ChunkLog
+from app.storage.database import Record
 from ontology.store.pool import QueryError, QueryLimits, QueryPool
 
 PRODUCT = " ".join(f"VALUES ?{name} {{ {' '.join(map(str, range(100)))} }}" for name in "abcdef")
@@ -141,8 +141,8 @@ def test_a_record_that_cannot_be_loaded_is_reported(tmp_path):
 PARENT = """
 import sys
 from pathlib import Path
-from app.record.chunks import ChunkLog
-from app.record.database import Record
+from app.storage.chunks import ChunkLog
+from app.storage.database import Record
 from ontology.store.pool import QueryLimits, QueryPool
 
 pool = QueryPool(ChunkLog(Record(Path(sys.argv[1]))), QueryLimits(seconds=float(sys.argv[3])))
@@ -171,6 +171,6 @@ def test_workers_do_not_outlive_a_killed_parent(log, tmp_path, query, seconds):
 
 
 def test_a_worker_imports_nothing_heavy():
-    program = "import sys, ontology.store.worker, app.record.chunks; print(*sys.modules)"
+    program = "import sys, ontology.store.worker, app.storage.chunks; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"numpy", "pandas", "rdflib", "owlready2", "fastapi", "pydantic"} & set(imported)

@@ -1,0 +1,1 @@
+"""The other classifiers of the five papers, for comparisons and second opinions."""

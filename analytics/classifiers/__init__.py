@@ -1,1 +1,0 @@
-"""Ways to tell a sample's class from its genes."""

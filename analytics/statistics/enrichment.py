@@ -1,0 +1,72 @@
+"""Over-representation of gene sets in a list of genes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.stats import hypergeom
+
+from analytics.statistics.fdr import fdr
+from analytics.types import Indices
+
+# Measured members that a set must have: a smaller set cannot be significant, a larger one says little.
+SMALLEST_SET, LARGEST_SET = 5, 500
+# A set whose hits overlap a better set's this much (Jaccard) tells the same story.
+_SAME_STORY = 0.7
+
+
+@dataclass(frozen=True)
+class EnrichedSet:
+    column: int
+    hits: tuple[int, ...]  # rows of the listed genes that are in the set
+    listed: int
+    size: int
+    background: int
+    fold_enrichment: float
+    p_value: float
+    fdr: float
+
+
+def enriched_sets(
+    membership: csr_array, genes: Indices, *, max_fdr: float = 0.05, limit: int = 10
+) -> list[EnrichedSet]:
+    """One-sided hypergeometric tests, best first. `membership` is measured genes x sets, of 0 and 1.
+
+    A gene in no set counts neither in the list nor in the background: well-studied genes would
+    otherwise seem enriched in everything. The FDR is over every set of a usable size, hit or not.
+    """
+    annotated = np.diff(membership.indptr) > 0
+    genes = np.unique(genes[annotated[genes]])
+    sizes = membership.sum(axis=0)
+    tested = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes <= LARGEST_SET))
+    listed, background = len(genes), int(annotated.sum())
+    if not listed or not len(tested):
+        return []
+    hits = membership[genes][:, tested].toarray() > 0
+    counts, sizes = hits.sum(axis=0), sizes[tested]
+    # Thousands of sets share a few hundred pairs of count and size.
+    pairs, pair_of_set = np.unique(counts * (LARGEST_SET + 1) + sizes, return_inverse=True)
+    count, size = np.divmod(pairs, LARGEST_SET + 1)
+    p_values = np.clip(hypergeom.sf(count - 1, background, size, listed), 0, 1)[pair_of_set]
+    adjusted = fdr(p_values)
+
+    found: list[EnrichedSet] = []
+    for best in np.argsort(p_values, kind="stable"):
+        if adjusted[best] > max_fdr or len(found) == limit:
+            break
+        rows = set(genes[hits[:, best]].tolist())
+        repeats = (len(rows & {*old.hits}) >= _SAME_STORY * len(rows | {*old.hits}) for old in found)
+        if len(rows) > 1 and not any(repeats):
+            found.append(
+                EnrichedSet(
+                    column=int(tested[best]),
+                    hits=tuple(sorted(rows)),
+                    listed=listed,
+                    size=int(sizes[best]),
+                    background=background,
+                    fold_enrichment=float(len(rows) / listed / (sizes[best] / background)),
+                    p_value=float(p_values[best]),
+                    fdr=float(adjusted[best]),
+                )
+            )
+    return found

@@ -1,0 +1,1 @@
+"""The service over HTTP: the REST routes and the workbench's pages."""

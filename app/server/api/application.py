@@ -1,0 +1,44 @@
+"""Puts the routers and the guard together."""
+
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from app.knowledge.base import KnowledgeBase
+from app.server.api import problems, sparql
+from app.server.api.access import Access
+from app.server.api.fields import refuse_unknown
+from app.server.api.guard import Guard
+from app.server.api.routes import cohorts, diagnoses, genes, jobs, ontology, samples, tasks
+from app.server.web import site
+from app.server.web.responses import respond
+
+
+def create_app(kb: KnowledgeBase, access: Access) -> FastAPI:
+    app = FastAPIOffline(
+        title="cnskb",
+        version=version("cnskb"),
+        summary="A knowledge base of central nervous system tumours. For research, not for clinical use.",
+        redoc_url=None,
+        responses=problems.RESPONSES,
+    )
+
+    @app.get("/health", tags=["Service"])
+    def health() -> dict[str, str]:
+        """Answers once the service is ready, for as long as the record can be read."""
+        kb.record.counter()
+        return {"status": "ready"}
+
+    for resource in (tasks, diagnoses, samples, genes, cohorts, jobs, ontology):
+        app.include_router(resource.router(kb), dependencies=[Depends(refuse_unknown)])
+    app.include_router(sparql.router(kb.ontology.queries))
+    for pages in site.routers(kb, access):
+        app.include_router(pages, include_in_schema=False)
+    app.state.access = access
+    for failure in (HTTPException, RequestValidationError):
+        app.add_exception_handler(failure, respond)
+    app.add_middleware(Guard, access, kb.settings, respond)
+    return app

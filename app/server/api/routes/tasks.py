@@ -1,0 +1,111 @@
+"""Tasks, and what is known about their classes. An id may hold a slash, so the plain route comes last."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Path, Query, Request, Response
+
+from analytics.registry import DEFAULT_CLASSIFIER, PANEL_TOLERANCE
+from app.knowledge import views
+from app.knowledge.base import KnowledgeBase
+from app.server.api.lists import AS_TSV, Page, Paged, json_response
+from app.server.api.routes.jobs import accepted
+from app.server.api.routes.ontology import AS_RDF, described
+from app.storage.jobs import Job
+from ontology import facts
+from ontology.vocabulary import task_iri
+
+TaskId = Annotated[str, Path(examples=["tumour-type"])]
+Class = Annotated[str | None, Query(alias="class", examples=["medulloblastoma"])]
+
+
+def router(kb: KnowledgeBase) -> APIRouter:
+    routes = APIRouter(prefix="/api/tasks", tags=["Tasks"])
+
+    @routes.get("", response_model=Page[views.Task], responses=AS_TSV)
+    def list_tasks(listing: Paged) -> Response:
+        """The questions that can be asked of a sample, each with its leak-free performance."""
+        return listing(kb.tasks.every(), "tasks")
+
+    @routes.get(
+        "/{id:path}/discriminant-genes", response_model=Page[views.DiscriminantGene], responses=AS_TSV
+    )
+    def discriminant_genes(id: TaskId, listing: Paged, label: Class = None) -> Response:
+        """The genes that set each class apart, best first."""
+        return listing(kb.discovery.discriminant_genes(id, label), f"{id}-genes")
+
+    @routes.get("/{id:path}/enrichment", response_model=Page[views.Enrichment], responses=AS_TSV)
+    def enrichment(id: TaskId, listing: Paged, label: Class = None) -> Response:
+        """GO terms and pathways of each class's genes, against all measured genes."""
+        return listing(kb.discovery.enrichment(id, label), f"{id}-enrichment")
+
+    @routes.get("/{id:path}/survival", response_model=Page[facts.SurvivalTest], responses=AS_TSV)
+    def survival(
+        id: TaskId,
+        listing: Paged,
+        by: facts.Grouping | None = None,
+        name: Annotated[str | None, Query(description="Any measured gene, or any attribute.")] = None,
+    ) -> Response:
+        """Kaplan-Meier curves and log-rank tests, where the cohort has follow-up."""
+        return listing(kb.discovery.survival(id, by, name), f"{id}-survival")
+
+    @routes.get("/{id:path}/treatments", response_model=Page[views.Treatment], responses=AS_TSV)
+    def treatments(id: TaskId, listing: Paged) -> Response:
+        """The important genes of those who lived and died, with and without each drug. Association only."""
+        return listing(kb.discovery.treatments(id), f"{id}-treatments")
+
+    @routes.get("/{id:path}/networks", response_model=Page[views.Network], responses=AS_TSV)
+    def networks(id: TaskId, listing: Paged, label: Class = None) -> Response:
+        """Each class's hub genes, and their strongest co-expression."""
+        return listing(kb.discovery.networks(id, label), f"{id}-networks")
+
+    @routes.get("/{id:path}/comparison")
+    def comparison(id: TaskId) -> facts.Comparison:
+        """The latest comparison of methods."""
+        return kb.tasks.comparison(id)
+
+    @routes.post("/{id:path}/comparison", status_code=202, response_model=Job)
+    def compare(
+        id: TaskId,
+        classifier: Annotated[list[str] | None, Query(description="May repeat. By default, all.")] = None,
+        selector: Annotated[
+            list[str] | None, Query(description="May repeat. By default, the task's.")
+        ] = None,
+    ) -> Response:
+        """Compare classifiers and selectors on the same folds."""
+        return accepted(kb.tasks.compare(id, classifier or (), selector or ()))
+
+    @routes.get("/{id:path}/panel")
+    def panel(id: TaskId) -> facts.Panel:
+        """The latest minimal panel."""
+        return kb.tasks.panel(id)
+
+    @routes.post("/{id:path}/panel", status_code=202, response_model=Job)
+    def find_panel(
+        id: TaskId,
+        selector: str | None = None,
+        classifier: str = DEFAULT_CLASSIFIER,
+        tolerance: Annotated[
+            float, Query(ge=0, lt=1, description="The balanced accuracy that may be lost.")
+        ] = PANEL_TOLERANCE,
+    ) -> Response:
+        """Search for the smallest gene panel that keeps the accuracy."""
+        return accepted(kb.tasks.find_panel(id, selector, classifier, tolerance))
+
+    @routes.get("/{id:path}/rules")
+    def rules(
+        id: TaskId, genes: Annotated[int, Query(ge=1, le=20, description="For each class.")] = 2
+    ) -> views.Rules:
+        """The classes as IF-THEN rules, learned by ECF, with their leak-free accuracy."""
+        return kb.tasks.rules(id, genes)
+
+    @routes.get("/{id:path}", response_model=views.Task, responses=AS_RDF)
+    def get_task(id: TaskId, request: Request) -> Response:
+        task = kb.tasks.get(id)
+        return described(kb, request, task_iri(task.id)) or json_response(task)
+
+    @routes.patch("/{id:path}", status_code=202, response_model=Job)
+    def use_selector(id: TaskId, selector: Annotated[str, Body(embed=True, examples=["t-test"])]) -> Response:
+        """Refit the task with another gene selector."""
+        return accepted(kb.tasks.use_selector(id, selector))
+
+    return routes

@@ -1,0 +1,52 @@
+"""The first page, and the search box."""
+
+from contextlib import suppress
+
+from fastapi import APIRouter, Request, Response
+
+from app.errors import NotFound
+from app.knowledge.base import KnowledgeBase
+from app.knowledge.published import POSTED
+from app.knowledge.services.samples import SampleFilter
+from app.server.web.responses import page
+
+_SAMPLES_SHOWN = 50
+
+
+def router(kb: KnowledgeBase) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/")
+    def home(request: Request) -> Response:
+        samples = kb.samples.find()
+        return page(
+            request,
+            "home.html",
+            tasks=kb.tasks.every(),
+            cohorts=kb.cohorts.every(),
+            samples=len(samples),
+            posted=sum(sample.study == POSTED for sample in samples),
+        )
+
+    @routes.get("/search")
+    def search(request: Request, q: str = "") -> Response:
+        text, exact_gene = q.strip(), None
+        genes, samples = (
+            (kb.genes.search(text), kb.samples.find(SampleFilter(name=text))) if text else ([], [])
+        )
+        with suppress(NotFound):
+            exact_gene = kb.genes.identify(text) if text else None
+        exact_samples = [sample for sample in samples if sample.name.casefold() == text.casefold()]
+        others = [sample for sample in samples if sample.name.casefold() != text.casefold()]
+        return page(
+            request,
+            "search.html",
+            q=text,
+            exact_genes=[gene for gene in genes if gene.id == exact_gene],
+            exact_samples=exact_samples,
+            genes=[gene for gene in genes if gene.id != exact_gene],
+            samples=others[:_SAMPLES_SHOWN],
+            more_samples=len(others) > _SAMPLES_SHOWN,
+        )
+
+    return routes

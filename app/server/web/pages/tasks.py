@@ -1,0 +1,154 @@
+"""A task's pages. Each view is a page of its own, which works out only what it shows."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import zip_longest
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from analytics.registry import CLASSIFIERS, SELECTORS
+from app.errors import BadInput, NotFound
+from app.knowledge import views
+from app.knowledge.base import KnowledgeBase
+from app.server.web.plots.genes import box_plots, heat_map
+from app.server.web.plots.maps import map_plot
+from app.server.web.plots.methods import comparison_plot, confusion_plot, panel_plot
+from app.server.web.plots.survival import survival_plot
+from app.server.web.responses import page
+from ontology.facts import SurvivalTest
+
+Values = dict[str, object]
+
+_HEAT_MAP_GENES, _BOX_PLOTS, _CURVES = 50, 10, 4
+
+
+class Wanted(BaseModel):
+    view: Literal["genes", "map", "performance", "functions", "survival", "methods"] = "genes"
+    label: str | None = Field(None, alias="class")
+    by: Literal["gene", "attribute"] = "gene"
+    name: str = ""
+    test: int | None = Field(None, ge=0)
+    rules: int | None = Field(None, ge=1, le=20)
+
+
+def router(kb: KnowledgeBase) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/tasks/{id:path}")
+    def task_page(request: Request, id: str, wanted: Annotated[Wanted, Query()]) -> Response:
+        task = kb.tasks.get(id)
+        values = _VIEWS[wanted.view](kb, task, wanted)
+        return page(request, f"task/{wanted.view}.html", task=task, wanted=wanted, **values)
+
+    return routes
+
+
+def _genes(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
+    genes = kb.discovery.discriminant_genes(task.id, wanted.label)
+    by_class = {label: [gene for gene in genes if gene.label == label] for label in task.classes}
+    if not genes:
+        return {"genes": [], "without": [wanted.label] if wanted.label else task.classes}
+    best_first = [gene for turn in zip_longest(*by_class.values()) for gene in turn if gene]
+
+    def best(count: int) -> list[str]:
+        """Each class in turn gives its next gene; then they are grouped by class, and up before down."""
+        chosen = sorted(best_first[:count], key=lambda gene: (gene.label, gene.direction != "up"))
+        return list(dict.fromkeys(gene.feature for gene in chosen))
+
+    measured = kb.charts.as_measured(task.id, best(_BOX_PLOTS))
+    return {
+        "genes": [gene for own in by_class.values() for gene in own],
+        "without": [label for label, own in by_class.items() if not (own or wanted.label)],
+        "heat_map": heat_map(task, kb.charts.heat_map(task.id, best(_HEAT_MAP_GENES))),
+        "boxes": box_plots(task, measured, "Expression, as measured", reliable=task.reliable),
+    }
+
+
+def _map(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
+    found = kb.charts.sample_map(task.id)
+    return {"flat": map_plot(task, found), "solid": map_plot(task, found, 3)}
+
+
+def _performance(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
+    confusion = task.performance.confusion
+    return {
+        "confusion": confusion_plot(task),
+        "confusion_rows": [
+            ("observed", *task.classes),
+            *((label, *map(confusion[label].get, task.classes)) for label in task.classes),
+        ],
+        "class_rows": [{"class": label, **vars(one)} for label, one in task.performance.per_class.items()],
+    }
+
+
+def _functions(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
+    networks = kb.discovery.networks(task.id)
+    return {
+        "terms": kb.discovery.enrichment(task.id),
+        "networks": networks,
+        "hubs": [{"class": one.label, **vars(hub)} for one in networks for hub in one.hubs],
+        "edges": [{"class": one.label, **vars(edge)} for one in networks for edge in one.edges],
+    }
+
+
+def _survival(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
+    tests, error = kb.discovery.survival(task.id), None
+    drawn = tests[:_CURVES] if wanted.test is None else tests[wanted.test :][:1]
+    if name := wanted.name.strip():
+        try:
+            drawn = kb.discovery.survival(task.id, wanted.by, name)
+        except (BadInput, NotFound) as refusal:
+            drawn, error = [], str(refusal)
+    treatments = kb.discovery.treatments(task.id)
+    return {
+        "error": error,
+        "curves": [(test, survival_plot(task, test), _steps(test)) for test in drawn],
+        "tests": tests,
+        "test_rows": [vars(test) | {"groups": test.deaths} for test in tests],
+        "treatments": treatments,
+        "treatment_rows": [
+            one.model_dump(exclude={"groups"})
+            | {"treated": group.treated, "status": group.status, "patients": group.patients, "gene": gene}
+            for one in treatments
+            for group in one.groups
+            for gene in group.genes
+        ],
+    }
+
+
+def _steps(test: SurvivalTest) -> list[Values]:
+    return [
+        {"group": group.name, **vars(point), "unit": test.unit, "reliable": test.reliable}
+        for group in test.groups
+        for point in group.curve
+    ]
+
+
+def _methods(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
+    comparison = panel = None
+    with suppress(NotFound):
+        comparison = kb.tasks.comparison(task.id)
+    with suppress(NotFound):
+        panel = kb.tasks.panel(task.id)
+    return {
+        "comparison": comparison,
+        "comparison_figure": comparison and comparison_plot(comparison),
+        "panel": panel,
+        "panel_figure": panel and panel_plot(panel),
+        "rules": wanted.rules and kb.tasks.rules(task.id, wanted.rules),
+        "classifiers": CLASSIFIERS,
+        "selectors": SELECTORS,
+        "jobs": [job for job in kb.jobs.every() if job.subject == task.cohort and not job.finished],
+    }
+
+
+_VIEWS: dict[str, Callable[[KnowledgeBase, views.Task, Wanted], Values]] = {
+    "genes": _genes,
+    "map": _map,
+    "performance": _performance,
+    "functions": _functions,
+    "survival": _survival,
+    "methods": _methods,
+}

@@ -1,0 +1,109 @@
+"""A SPARQL answer as a table whose resources link to their pages."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Literal
+from urllib.parse import unquote
+
+import pyoxigraph as ox
+
+from app.knowledge.base import KnowledgeBase
+from app.server.web.addresses import address, gene_address
+from ontology.store.messages import Answer
+from ontology.vocabulary import BGO, CNS, PREFIXES, RESOURCES
+
+ACCEPT = "application/sparql-results+json, application/n-triples"
+MOST_ROWS = 1_000
+
+Kind = Literal["table", "graph"]
+Term = ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple | None
+
+_NUMBERS = {PREFIXES["xsd"] + name for name in ("integer", "decimal", "double", "float")}
+_PAGES = {"sample": "samples", "task": "tasks", "cohort": "cohorts"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    link: str | None = None
+    iri: str | None = None
+    is_number: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: Kind
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    total: int
+
+
+def linked_table(kb: KnowledgeBase, answer: Answer) -> Table:
+    kind, header, rows = _parsed(answer)
+    first = list(islice(rows, MOST_ROWS))
+    labels = _labels(kb, chain.from_iterable(first))
+    cells = [[_cell(term, labels) for term in row] for row in first]
+    return Table(kind, header, cells, len(first) + sum(1 for _ in rows))
+
+
+def plain_rows(answer: Answer) -> list[Sequence[object]]:
+    _, header, rows = _parsed(answer)
+    return [header, *(list(map(_value, row)) for row in rows)]
+
+
+def _parsed(answer: Answer) -> tuple[Kind, list[str], Iterator[Sequence[Term]]]:
+    if answer.extension == "nt":
+        quads = ox.parse(answer.body, ox.RdfFormat.N_TRIPLES, lenient=True)
+        return "graph", ["subject", "predicate", "object"], (list(quad.triple) for quad in quads)
+    result = ox.parse_query_results(answer.body, ox.QueryResultsFormat.JSON)
+    if isinstance(result, ox.QueryBoolean):
+        return "table", ["answer"], iter([[ox.Literal(bool(result))]])
+    return "table", [variable.value for variable in result.variables], map(list, result)
+
+
+def _value(term: Term) -> object:
+    if isinstance(term, ox.Literal) and term.datatype.value in _NUMBERS:
+        try:
+            return int(term.value) if term.datatype.value.endswith("integer") else float(term.value)
+        except ValueError:  # a query may give any text the type of a number
+            return term.value
+    return term.value if isinstance(term, ox.Literal | ox.NamedNode) else term and str(term)
+
+
+def _labels(kb: KnowledgeBase, terms: Iterable[Term]) -> dict[str, str]:
+    """Of our own resources, whose addresses mean little to a reader."""
+    own = {str(term) for term in terms if isinstance(term, ox.NamedNode) and term.value.startswith(RESOURCES)}
+    rows = kb.context.graph.select(f"SELECT * {{ VALUES ?iri {{ {' '.join(own)} }} ?iri rdfs:label ?label }}")
+    return {str(row["iri"]): str(row["label"]) for row in rows}
+
+
+def _cell(term: Term, labels: dict[str, str]) -> Cell:
+    if isinstance(term, ox.NamedNode):
+        return Cell(labels.get(term.value) or _shortened(term.value), _link(term.value), term.value)
+    value = _value(term)
+    if isinstance(value, float):
+        return Cell(f"{value:.6g}", is_number=True)
+    return Cell("" if value is None else str(value), is_number=isinstance(value, int))
+
+
+def _shortened(iri: str) -> str:
+    prefixes = (f"{name}:{iri.removeprefix(base)}" for name, base in PREFIXES.items() if iri.startswith(base))
+    return next(prefixes, iri.removeprefix(RESOURCES))
+
+
+def _link(iri: str) -> str | None:
+    if iri.startswith((CNS, BGO)):
+        return address("query", query=f"DESCRIBE <{iri}>")
+    if not iri.startswith(RESOURCES):
+        return iri if iri.startswith(("http://", "https://")) else None
+    match [unquote(name) for name in iri.removeprefix(RESOURCES).split("/")]:
+        case kind, id_ if kind in _PAGES:
+            return address(_PAGES[kind], id_)
+        case "class", task, label:
+            return address("tasks", task, **{"class": label})
+        case "gene" | "feature", "unmapped", name:
+            return gene_address(name, None)
+        case ("gene" | "bgo-gene", entrez) | ("feature", entrez, _):
+            return address("genes", entrez)
+    return address("query", query=f"DESCRIBE <{iri}>")
