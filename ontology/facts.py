@@ -3,25 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-Direction = Literal["up", "down"]
+from analytics.features import Direction, Feature
+
 Grouping = Literal["gene", "attribute", "prediction"]
 Setting = str | int | float | bool | None
 
 
 # Genes and their annotation
-
-
-@dataclass(frozen=True)
-class Feature:
-    """A row of a matrix as its author named it, and the Entrez gene that it measures, if known."""
-
-    name: str
-    gene: str | None = None
-    symbol: str | None = field(default=None, compare=False)
-
-    @property
-    def owner(self) -> str:
-        return f"feature:{self.gene or ''}:{self.name}"
 
 
 @dataclass(frozen=True)

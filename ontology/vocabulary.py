@@ -3,7 +3,8 @@
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
-from ontology.facts import Feature, Model
+from analytics.features import Feature
+from ontology.facts import Model
 
 BASE = "https://w3id.org/cnskb/"
 CNS_ONTOLOGY = f"{BASE}cns"

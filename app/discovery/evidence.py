@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from analytics.diagnosis.results import Diagnosis
+from analytics.features import Feature
 from analytics.types import Labels, Matrix
 from ontology.clinical import Clinical
-from ontology.facts import Feature
 
 
 @dataclass(frozen=True, eq=False)

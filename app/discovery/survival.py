@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from analytics.features import Feature
 from analytics.statistics.fdr import fdr
 from analytics.statistics.survival import Curve, RiskTable, restates_outcome, split_at_median
 from analytics.types import Labels
@@ -14,7 +15,7 @@ from app.discovery.evidence import Evidence
 from app.discovery.follow_up import WHAT_IS_NEEDED, follow_up
 from app.discovery.groupings import KNOWN_ATTRIBUTES, MAX_GROUPS, by_cells, by_known_attribute
 from app.errors import BadInput, NotFound
-from ontology.facts import Feature, Grouping, SurvivalGroup, SurvivalPoint, SurvivalTest
+from ontology.facts import Grouping, SurvivalGroup, SurvivalPoint, SurvivalTest
 from ontology.terms import plain
 
 # One early death in a group of one or two makes the chi-square approximation far too sure.

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import takewhile
 
+from analytics.features import Feature
 from app.data.tables import Columns, read_table
 from app.genes.functions import Functions
 from app.genes.identifiers import Identifiers, is_control, symbol_key
-from ontology.facts import Feature, GeneInfo, TermInfo
+from ontology.facts import GeneInfo, TermInfo
 
 __all__ = ["Catalogue", "is_control", "load_catalogue"]
 

@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
+from analytics.features import Feature
 from analytics.types import Labels, Mask, Matrix, Vector
 from app.errors import NotFound
 from app.genes.catalogue import is_control, load_catalogue
 from app.storage import profiles, samples
 from app.storage.cohorts import StoredCohort
 from app.storage.database import Connection
-from ontology.facts import Feature
 
 MIN_CLASS_SIZE = 3
 

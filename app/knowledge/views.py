@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from analytics.diagnosis.results import Coverage, Evaluation
+from analytics.features import Direction, Feature
 from ontology import facts
 
 
@@ -40,7 +41,7 @@ class DiscriminantGene(View):
     feature: str = Field(examples=["M93119_at"])
     symbol: str | None = Field(examples=["INSM1"])
     entrez: str | None = Field(examples=["3642"])
-    direction: facts.Direction
+    direction: Direction
     support: float
     support_outside: float
     snr: float | None
@@ -124,7 +125,7 @@ class ImportantGene(View):
     entrez: str | None = Field(examples=["3642"])
     rank: int
     weight: float
-    direction: facts.Direction
+    direction: Direction
 
     @classmethod
     def of(cls, gene: facts.ImportantGene) -> Self:
@@ -224,7 +225,7 @@ class Importance(View):
     task: str
     label: str | None = Field(serialization_alias="class")
     """The class that it speaks for; null if the task does not beat chance."""
-    direction: facts.Direction
+    direction: Direction
     samples: int
 
 
@@ -275,5 +276,5 @@ class ImportedOntology(View):
 Study = Literal["pomeroy", "northcott"]
 
 
-def _feature_fields(feature: facts.Feature) -> dict[str, str | None]:
+def _feature_fields(feature: Feature) -> dict[str, str | None]:
     return {"feature": feature.name, "symbol": feature.symbol, "entrez": feature.gene}

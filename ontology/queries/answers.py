@@ -5,7 +5,8 @@ from typing import Any
 
 from pyoxigraph import NamedNode
 
-from ontology.facts import Direction, DiscriminantGene, Feature, Support
+from analytics.features import Direction, Feature
+from ontology.facts import DiscriminantGene, Support
 from ontology.queries.library import named_query
 from ontology.store.graph import Graph
 from ontology.vocabulary import feature_at, gene_iri, names_in, task_iri

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from ontology.facts import Annotations, Feature, GeneInfo, TermInfo
+from analytics.features import Feature
+from ontology.facts import Annotations, GeneInfo, TermInfo
 from ontology.terms import BGO_TERMS
 from ontology.triples.writer import Iri, Writer, bgo, cns
 from ontology.vocabulary import (

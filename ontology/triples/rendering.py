@@ -4,6 +4,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+from analytics.features import Feature
 from ontology import facts
 from ontology.triples.genes import write_feature, write_gene, write_term
 from ontology.triples.methods import write_comparison, write_panel
@@ -29,7 +30,7 @@ def render(fact: facts.Fact, annotations: facts.Annotations) -> Chunk:
             write_panel(out, fact)
         case facts.Model():
             write_model(out, fact)
-        case facts.Feature():
+        case Feature():
             write_feature(out, fact, annotations)
         case facts.GeneInfo():
             write_gene(out, fact, annotations)

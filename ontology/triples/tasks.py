@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from math import ceil
 
+from analytics.features import Feature
 from ontology.facts import (
     CONTRASTS,
     Annotations,
     DiscriminantGene,
     Enrichment,
-    Feature,
     Network,
     SurvivalTest,
     Task,

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from analytics.features import Feature
 from app.genes.catalogue import load_catalogue
 from ontology import facts
 from ontology.triples import module_chunks, render
@@ -9,10 +10,10 @@ from ontology.triples import module_chunks, render
 ADDITIONS = Path(__file__).with_name("additions.ttl").read_bytes()
 AWKWARD = 'a "b" <c> & \\d %41 #?/..\t\n\r\x00\x1b\x85\u2028\ufffe 髄芽腫 ورم 🧠'
 TASK = f"mine-{AWKWARD}"
-INSM1 = facts.Feature("M93119_at", "3642", "INSM1")
-NTRK3 = facts.Feature("U05012_s_at", "4916", "NTRK3")
-GFAP = facts.Feature("GFAP", "2670", "GFAP")
-UNMAPPED = facts.Feature(AWKWARD)
+INSM1 = Feature("M93119_at", "3642", "INSM1")
+NTRK3 = Feature("U05012_s_at", "4916", "NTRK3")
+GFAP = Feature("GFAP", "2670", "GFAP")
+UNMAPPED = Feature(AWKWARD)
 
 
 def model(task=TASK, classes=("GBM", AWKWARD), *, version="v2", reliable=True):

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from analytics.evaluation.folds import stratified_subsample
+from analytics.features import Feature
 from analytics.preprocessing.positions import CURVES, GAP, TOP, rank_positions
 from analytics.preprocessing.ranked import RankedCohort
 from analytics.statistics.pca import Projection, fit_projection
@@ -18,7 +19,6 @@ from app.knowledge.measurements import Measurements, measured
 from app.knowledge.reference import Reference, reference_labels
 from app.knowledge.services.samples import stored_sample
 from app.storage import cohorts, profiles, samples
-from ontology.facts import Feature
 
 MOST_SHOWN = 1_000
 """Of a larger reference, plots show this many samples, shared equally among the classes."""

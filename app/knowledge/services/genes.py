@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import lru_cache
 
+from analytics.features import Feature
 from app.errors import NotFound
 from app.genes.catalogue import load_catalogue
 from app.knowledge import views
@@ -10,7 +11,6 @@ from app.knowledge.context import Context
 from app.knowledge.measurements import gene_columns
 from app.storage import profiles
 from ontology import queries
-from ontology.facts import Feature
 from ontology.vocabulary import gene_iri
 
 UNMAPPED = "feature:"

@@ -2,8 +2,8 @@
 
 from urllib.parse import quote, urlencode
 
+from analytics.features import Feature
 from app.knowledge.services.genes import gene_id
-from ontology.facts import Feature
 from ontology.vocabulary import segment
 
 

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 from scipy import stats
 
 from analytics.diagnosis.results import Coverage, Diagnosis, GeneEvidence
+from analytics.features import Feature
 from app.data.bundled import pomeroy_a, pomeroy_b, pomeroy_clinical
 from app.data.downloads import fetch_northcott
 from app.discovery.evidence import Evidence
@@ -13,7 +14,7 @@ from app.discovery.findings import discover
 from app.discovery.survival import survival_by
 from app.errors import BadInput, NotFound
 from app.genes.catalogue import load_catalogue
-from ontology.facts import Feature, Findings, Support
+from ontology.facts import Findings, Support
 
 
 def said(best, column):

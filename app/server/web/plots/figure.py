@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ontology.facts import Feature
+from analytics.features import Feature
 
 if TYPE_CHECKING:
     from app.knowledge.services.charts import Shown
