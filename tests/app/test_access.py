@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from app.data.bundled import EXAMPLE
-from app.server.api.access import Access
+from app.server.access import Access
 from app.settings import Settings
 from tests.made_up import MadeUp
 from tests.running import Server

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from app.server.api.access import TOKEN_FILE, Access
+from app.server.access import TOKEN_FILE, Access
 from app.settings import Settings
 
 ROOT = Path(__file__).parents[2]

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from app.knowledge.base import KnowledgeBase
-from app.server.api.access import Access
+from app.server.access import Access
 from app.server.web import assets
 from app.server.web.pages import cohorts, diagnose, genes, home, ontology, query, samples, sign_in, tasks
 

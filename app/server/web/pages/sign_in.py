@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from app.server.api.access import TOKEN_COOKIE, Access
+from app.server.access import TOKEN_COOKIE, Access
 from app.server.web.responses import page
 
 # A browser reads "//host" and "/\host" as another site, and drops tabs and line ends first.

@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import TooLarge
-from app.server.api.access import Access
+from app.server.access import Access
 from app.server.api.fields import has_form
 from app.settings import MEGABYTE, Settings
 

@@ -11,8 +11,8 @@ import uvicorn
 from app.data.bundled import EXAMPLE
 from app.errors import BadInput, UserError
 from app.knowledge.base import KnowledgeBase
-from app.server.api.access import TOKEN_FILE, Access
-from app.server.api.application import create_app
+from app.server.access import TOKEN_FILE, Access
+from app.server.application import create_app
 from app.settings import Settings
 
 _GRACE_SECONDS = 5
