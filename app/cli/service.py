@@ -17,9 +17,9 @@ def serve(
     data_dir: DataDir = None,
 ) -> None:
     """Serve the pages, REST and SPARQL."""
-    from app.server.api import server
+    from app.server.serve import serve
 
-    server.serve(settings_from(host=host, port=port, data_dir=data_dir), say)
+    serve(settings_from(host=host, port=port, data_dir=data_dir), say)
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The new file.")], data_dir: DataDir = None) -> None:

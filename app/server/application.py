@@ -8,11 +8,11 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from app.knowledge.base import KnowledgeBase
-from app.server.api import problems, sparql
 from app.server.access import Access
+from app.server.api import problems, sparql
 from app.server.api.fields import refuse_unknown
-from app.server.guard import Guard
 from app.server.api.routes import cohorts, diagnoses, genes, jobs, ontology, samples, tasks
+from app.server.guard import Guard
 from app.server.web import site
 from app.server.web.responses import respond
 

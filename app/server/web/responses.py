@@ -11,7 +11,6 @@ from app.server.web.templating import POLICY, fill
 
 _HEADERS = {
     "Content-Security-Policy": f"{POLICY}; script-src 'self'; connect-src 'self'; form-action 'self'",
-    "Cache-Control": "private, no-cache",
 }
 _FOR_PROGRAMS = ("/api/", "/sparql", "/ontology.", "/id/", "/openapi.json", "/health")
 

@@ -53,7 +53,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
             """Needs no network to open. `knowledge` leaves out patient-level data, and `schema` all data."""
             return Response(
                 kb.ontology.export(format, content),
-                headers=attachment(f"cnskb{suffix}"),
+                headers=attachment(f"cnskb{'' if content == 'all' else f'-{content}'}{suffix}"),
                 media_type=media_type,
             )
 

@@ -49,7 +49,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.get("/{id:path}/expression", response_class=Response, responses={200: {"content": {TSV: {}}}})
     def download_sample(id: SampleId) -> Response:
-        return tsv_download(kb.samples.values(id), id)
+        return tsv_download(kb.samples.values(id), kb.samples.get(id).name)
 
     @routes.post("/{id:path}/confirm")
     def confirm_label(id: SampleId, observed: ObservedLabel) -> Confirmation:
