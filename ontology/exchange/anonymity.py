@@ -1,15 +1,34 @@
-"""Knowledge with nothing in it about any one patient."""
+"""Knowledge that may be shared: no patient, no group of patients by outcome or treatment, and no file name.
 
+Withholding only the small groups would not do, since subtraction gives their counts back.
+"""
+
+import re
 from collections.abc import Mapping
 
 from ontology.store.lines import TYPE, Line, iri
+from ontology.terms import find_term
 
-SMALLEST_GROUP = 5
-
-_AGGREGATES = ("module:", "cohort:", "task:", "comparison:", "panel:")
-_SHARED = ("model:", "feature:", "gene:", "term:")
-# An allow-list: samples are left out, and so are imported files, which could say anything about anyone.
-KNOWLEDGE_OWNERS = _AGGREGATES + _SHARED
+# Allow-lists. Samples are left out, and so are imported files, which could say anything about anyone.
+_OF_A_TASK = ("task:", "comparison:", "panel:")
+_SHARED = ("model:", "feature:", "gene:", "term:", "diagnosis:")
+KNOWLEDGE_OWNERS = ("module:", "cohort:", *_OF_A_TASK, *_SHARED)
+_FINDINGS_OF_GENES_AND_METHODS = {
+    iri(f"cns:{kind}")
+    for kind in (
+        "DiscriminantFinding",
+        "Enrichment",
+        "ClassNetwork",
+        "MethodScore",
+        "AgreedGene",
+        "GenePanel",
+    )
+}
+_OUTCOME_OR_TREATMENT = re.compile(
+    r"outcome|surviv|vital|prognos|relaps|recur|progress|respon[sd]|remission|resist|refractory|censor"
+    r"|treat|therap|chemo|radi[ao]|irradiat|drug|regimen|placebo|resect|surgery|follow.?up"
+    r"|(?<![a-z])(os|[pedr]fs|dss|event|dead|death|died|deceased|alive|arm)(?![a-z])|^status$"
+)
 
 
 def without_patients(owned: Mapping[str, list[Line]]) -> dict[str, list[Line]]:
@@ -17,36 +36,49 @@ def without_patients(owned: Mapping[str, list[Line]]) -> dict[str, list[Line]]:
 
     A gene that only samples mention is left out too, since it would show what mattered for them.
     """
-    kept = {
-        owner: _without_small_groups(lines) for owner, lines in owned.items() if owner.startswith(_AGGREGATES)
+    withheld = {
+        owner.removeprefix("task:")
+        for owner, lines in owned.items()
+        if owner.startswith("task:") and _asks_of_outcome_or_treatment(lines)
     }
+    kept = {}
+    for owner, lines in owned.items():
+        if owner.startswith("module:"):
+            kept[owner] = lines
+        elif owner.startswith("cohort:"):
+            kept[owner] = [line for line in lines if line[1] != iri("dcterms:source")]
+        elif owner.startswith(_OF_A_TASK) and owner.partition(":")[2] not in withheld:
+            kept[owner] = _without_findings_of_patients(lines)
     shared = {lines[0][0]: owner for owner, lines in owned.items() if owner.startswith(_SHARED)}
     pending = [lines for owner, lines in kept.items() if not owner.startswith("module:")]
     while pending:
         for _, _, value in pending.pop():
-            if owner := shared.pop(value, None):
-                kept[owner] = owned[owner]
-                pending.append(owned[owner])
+            if needed := shared.pop(value, None):
+                kept[needed] = owned[needed]
+                pending.append(owned[needed])
     return kept
 
 
-def _without_small_groups(lines: list[Line]) -> list[Line]:
-    """Drops counts of a few patients, with their parts; and curves, whose steps are single deaths."""
-    patients, deaths = _counts(lines, "cns:patients"), _counts(lines, "cns:deaths")
-    nodes = {subject for subject, count in patients.items() if count < SMALLEST_GROUP}
-    nodes.update(line[0] for line in lines if line[1:] == (TYPE, iri("cns:SurvivalPoint")))
-    withheld = {
-        (group, iri(figure))
-        for group, died in deaths.items()
-        if min(died, patients[group] - died) < SMALLEST_GROUP
-        for figure in ("cns:deaths", "cns:median_months")
-    }
-    parts = [(whole, part) for whole, predicate, part in lines if predicate == iri("cns:has_part")]
-    nodes.update([part for whole, part in parts if whole in nodes])
-    return [line for line in lines if nodes.isdisjoint(line[::2]) and line[:2] not in withheld]
+def _asks_of_outcome_or_treatment(task: list[Line]) -> bool:
+    """Such a task's classes are groups of patients, whose sizes its fractions would give away."""
+    classes = {value for _, predicate, value in task if predicate == iri("cns:has_class")}
+    labels = [text[1:-1] for it, predicate, text in task if it in classes and predicate == iri("rdfs:label")]
+    # A title is "COLUMN in COHORT".
+    titles = [
+        text[1:-1].rsplit(" in ", 1)[0] for _, predicate, text in task if predicate == iri("dcterms:title")
+    ]
+    return any(find_term(label, "VitalStatus", "Chemotherapy") for label in labels) or any(
+        _OUTCOME_OR_TREATMENT.search(text.casefold()) for text in (*titles, *labels)
+    )
 
 
-def _counts(lines: list[Line], name: str) -> dict[str, int]:
-    return {
-        subject: int(value.split('"')[1]) for subject, predicate, value in lines if predicate == iri(name)
+def _without_findings_of_patients(lines: list[Line]) -> list[Line]:
+    """A finding's parts lie under its address, and go with it."""
+    findings = {value for _, predicate, value in lines if predicate == iri("cns:has_finding")}
+    findings -= {
+        it for it, predicate, kind in lines if predicate == TYPE and kind in _FINDINGS_OF_GENES_AND_METHODS
     }
+    gone = tuple(start for it in findings for start in (it, it.removesuffix(">") + "/"))
+    lines = [line for line in lines if not line[0].startswith(gone) and not line[2].startswith(gone)]
+    drugs = {it for it, predicate, kind in lines if (predicate, kind) == (TYPE, iri("cns:Chemotherapy"))}
+    return [line for line in lines if line[0] not in drugs]

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import owlready2
@@ -15,8 +16,10 @@ import rdflib
 from app.data.bundled import pomeroy_clinical
 from ontology.errors import OntologyError
 from ontology.exchange.exporting import export
+from ontology.facts import Cohort
 from ontology.triples import module_chunks
 from ontology.vocabulary import BGO_ONTOLOGY, CNS, CNS_ONTOLOGY, PREFIXES, RESOURCES
+from tests.ontology.made_up import chunks_of, everything, model, task
 
 SYNTAXES = {"rdfxml": ox.RdfFormat.RDF_XML, "turtle": ox.RdfFormat.TURTLE, "jsonld": ox.RdfFormat.JSON_LD}
 
@@ -64,7 +67,8 @@ def test_the_order_of_writing_changes_no_byte(awkward_chunks, format):
 
 
 def test_another_process_builds_the_same_schema():
-    code = "from ontology.triples import module_chunks; print(ascii(module_chunks()))"
+    code = "from ontology.facts import Cohort
+from ontology.triples import module_chunks; print(ascii(module_chunks()))"
     built = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert built.stdout.strip() == ascii(module_chunks())
 
@@ -96,11 +100,35 @@ def test_knowledge_says_nothing_of_any_patient(real_chunks):
     note = f'<http://example.org/note> <{PREFIXES["rdfs"]}comment> "Brain_MD_1 relapsed" .\n'
     document = export([*real_chunks, ("import:notes", note)], content="knowledge")
     assert not [text for text in (PREFIXES["sample"], *pomeroy_clinical()) if text.encode() in document]
-    small = "{ ?x a cns:SurvivalPoint } UNION { ?x cns:patients|cns:deaths ?n FILTER (?n < 5) }"
+    groups = "{ ?x cns:patients|cns:deaths|cns:grouping|cns:about_drug [] } UNION { task:outcome ?p ?x }"
     dangling = "[] cns:about_feature|cns:about_term|cns:has_part ?x FILTER NOT EXISTS { ?x a [] }"
-    assert count(document, f"{{ {small} }} UNION {{ {dangling} }}") == 0
+    assert count(document, f"{{ {groups} }} UNION {{ {dangling} }}") == 0
     assert count(document, "?x a cns:Feature FILTER NOT EXISTS { [] cns:about_feature ?x }") == 0
     assert count(document, 'gene:3642 cns:is_discriminant_for/rdfs:label "medulloblastoma"') == 1
+
+
+def test_knowledge_names_no_file_and_no_drug():
+    document = export(chunks_of([*everything(), Cohort("c", "c", 9, 9, "", "Jane Doe.xlsx")]), content="knowledge")
+    assert b"Jane Doe" not in document
+    assert count(document, "?x a cns:Chemotherapy FILTER NOT EXISTS { ?x rdfs:isDefinedBy [] }") == 0
+    assert count(document, "?x a cns:Cohort") == 2
+
+
+@pytest.mark.parametrize(
+    ("title", "classes", "shared"),
+    [
+        ("OS_event in mine", ("0", "1"), False),
+        ("status in mine", ("0", "1"), False),
+        ("group in mine", ("Living", "DOD"), False),
+        ("group in mine", ("responder", "non-responder"), False),
+        ("group in mine", ("cisplatin", "none"), False),
+        ("Treatment in mine", ("A", "B"), False),
+        ("IDH status in survival-study", ("mutant", "wildtype"), True),
+    ],
+)
+def test_knowledge_has_no_task_whose_classes_are_outcomes_or_treatments(title, classes, shared):
+    document = export(chunks_of([replace(task(model("t", classes)), title=title)]), content="knowledge")
+    assert (f"{PREFIXES['task']}t".encode() in document) == shared
 
 
 def test_an_unknown_format_is_refused():
