@@ -1,5 +1,6 @@
 """The human genes, by any of their names. Genes are identified by Entrez id throughout."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,12 +15,13 @@ from ontology.facts import GeneInfo, TermInfo
 
 __all__ = ["Catalogue", "is_control", "load_catalogue"]
 
+_ARM = re.compile(r"(?:\d+|X|Y)[pq]")
+
 
 class Catalogue:
     def __init__(self) -> None:
         self._names = read_table("gene-names")
-        self._identifiers = Identifiers(self._names)
-        self._rows = self._identifiers.rows
+        self.identifiers = Identifiers(self._names)
         self.functions = Functions()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -27,7 +29,7 @@ class Catalogue:
 
     def resolve(self, features: Sequence[str]) -> list[str | None]:
         """The gene of each feature of one platform. Row numbers and clone ids do not pass as Entrez ids."""
-        return self._identifiers.resolve(features)
+        return self.identifiers.resolve(features)
 
     def features(self, names: Sequence[str]) -> tuple[Feature, ...]:
         """The features of one platform, each with its gene and symbol where they are known."""
@@ -35,30 +37,35 @@ class Catalogue:
         return tuple(Feature(name, gene, self.symbol(gene) if gene else None) for name, gene in genes)
 
     def find(self, text: str) -> str | None:
-        """The gene with this symbol, alias, probe, accession, Entrez id or Ensembl id."""
-        return self._identifiers.find(text)
+        """The gene with this symbol, alias, probe, accession, or Entrez, Ensembl or HGNC id."""
+        return self.identifiers.find(text)
 
     def is_gene(self, text: str) -> bool:
         """Whether the text names a gene beyond doubt, which a bare number does not."""
-        return self._identifiers.named(symbol_key(text)) is not None
+        return self.identifiers.named(symbol_key(text)) is not None
 
     def symbol(self, entrez: str) -> str:
-        return self._names["symbol"][self._rows[entrez]]
+        return self._names["symbol"][self.identifiers.rows[entrez]]
+
+    def arm(self, entrez: str) -> str | None:
+        """The gene's chromosome arm, such as `19q`."""
+        arm = _ARM.match(self._details["location"][self.identifiers.rows[entrez]])
+        return arm[0] if arm else None
 
     def search(self, text: str, limit: int = 20) -> list[str]:
         """The exact match, genes that share the alias, symbols that start so, then matches in full names."""
         return list(dict.fromkeys(self._matches(text.strip())))[:limit] if text.strip() else []
 
     def gene(self, entrez: str, /) -> GeneInfo:
-        row = self._rows[entrez]
+        row = self.identifiers.rows[entrez]
         cells = {name: column[row] for name, column in (self._names | self._details).items()}
         return GeneInfo(
             entrez=entrez,
             symbol=cells["symbol"],
             name=cells["name"],
-            aliases=tuple(sorted(f"{cells['aliases']} {cells['shared_aliases']}".split())),
+            aliases=tuple(sorted([*self._aliases.get(entrez, ()), *cells["shared_aliases"].split()])),
             hgnc=f"HGNC:{cells['hgnc']}" if cells["hgnc"] else None,
-            ensembl=tuple(cells["ensembl"].split()),
+            ensembl=tuple(self._ensembl_ids.get(entrez, ())),
             terms=(*self.functions.evidence(entrez), *self.functions.pathways_of(entrez)),
             products=tuple(cells["uniprot"].split()),
             location=cells["location"] or None,
@@ -100,6 +107,21 @@ class Catalogue:
     @cached_property
     def _details(self) -> Columns:
         return read_table("gene-details")
+
+    @cached_property
+    def _aliases(self) -> dict[str, list[str]]:
+        return _names_by_gene("gene-aliases")
+
+    @cached_property
+    def _ensembl_ids(self) -> dict[str, list[str]]:
+        return _names_by_gene("gene-ensembl-ids")
+
+
+def _names_by_gene(table: str) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    for name, gene in zip(*read_table(table).values(), strict=True):
+        names[gene].append(name)
+    return names
 
 
 @cache

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
+from operator import not_
 
 from app.data.tables import Columns, read_table
 
@@ -12,6 +14,8 @@ ACCESSION = re.compile(r"[A-Z]\d{5}|[A-Z]{2}\d{6}|N[MR]_\d{6,9}")
 _CONTROL = re.compile(r"(?i)AFFX[-._]|hum_alu_at$|ERCC[-._]\d{5}$")
 # These patterns read a symbol key: upper case, with dots for hyphens.
 _ENSEMBL = re.compile(r"ENSG\d{11}(?!\d)")
+_PLAIN_ENSEMBL = re.compile(r"ENSG\d{11}(?:\.\d+)?")
+_HGNC = re.compile(r"HGNC[:_.](\d+)")
 # A versioned GenBank accession (AC004556.1) is how Ensembl names an unnamed gene on that clone.
 _BY_ACCESSION = re.compile(rf"({ACCESSION.pattern})(?:_\w+|(?<=N[MR]_\d{{6}})\.\d+|(?<=N[MR]_\d{{9}})\.\d+)?")
 # A probe for the second or a later gene of a genomic record, which is often not the record's own gene.
@@ -39,6 +43,12 @@ def symbol_key(name: str) -> str:
     return name.strip().upper().replace("-", ".")
 
 
+def symbol_keys(names: Sequence[str]) -> list[str]:
+    """The key of each name. One long text is changed several times faster than many short ones."""
+    text = "\0".join(map(str.strip, names)).upper().replace("-", ".")
+    return keys if len(keys := text.split("\0")) == len(names) else list(map(symbol_key, names))
+
+
 def is_early_accession(accession: str) -> bool:
     """Those that the Hu6800 chip could use. They have a table of their own, which is quick to load."""
     return len(accession) == 6 or accession[:4] in {"AB00", "AC00", "AD00", "AF00", "AF01", "AJ00"}
@@ -59,23 +69,21 @@ def _without_numbering(keys: list[str]) -> list[str]:
 
 
 class Identifiers:
-    """Look-ups over the table of gene names. Each index is built when it is first needed."""
+    """Look-ups over the tables of gene names. Each table is read when it is first needed."""
 
     def __init__(self, names: Columns) -> None:
         self._names = names
-        self.rows = {entrez: row for row, entrez in enumerate(names["entrez"])}
 
     def resolve(self, features: Sequence[str]) -> list[str | None]:
         """The gene of each feature. Weak evidence counts only where the platform as a whole bears it out."""
-        keys = _without_numbering([symbol_key(name) for name in features])
-        official = self._official
-        genes = [official.get(key) or self._by_other_name(key) for key in keys]
+        keys = _without_numbering(symbol_keys(features))
+        genes = list(map(self.named, keys))
 
         unknown = (index for index, gene in enumerate(genes) if gene is None)
         numbers = {index: match[1] for index in unknown if (match := _NUMBER.fullmatch(keys[index]))}
         if self._are_entrez_ids(list(numbers.values())):
             for index, number in numbers.items():
-                genes[index] = number if number in self.rows else None
+                genes[index] = self._numbered(number)
 
         if len(genes) - genes.count(None) < _GENE_NAME_SHARE * len(genes):
             for index, key in enumerate(keys):
@@ -86,30 +94,36 @@ class Identifiers:
     def find(self, text: str) -> str | None:
         """The gene that someone means by this one name. Here a number is an Entrez id."""
         key = symbol_key(text)
-        if number := _NUMBER.fullmatch(key):
-            return number[1] if number[1] in self.rows else None
-        return self.named(key)
+        return self._numbered(number[1]) if (number := _NUMBER.fullmatch(key)) else self.named(key)
 
     def named(self, key: str) -> str | None:
-        return self._official.get(key) or self._by_other_name(key)
+        if key[:4] == "ENSG" and _PLAIN_ENSEMBL.fullmatch(key):  # spares such a file the tables of symbols
+            return self._ensembl.get(key[:15])
+        if key.isdigit():
+            return None
+        return self.official.get(key) or self._aliases.get(key) or self._by_other_name(key)
 
     def _by_other_name(self, key: str) -> str | None:
         if "///" in key:  # a probe for several genes
             return None
         if (match := _ENSEMBL.search(key)) and (gene := self._ensembl.get(match[0])):
             return gene
-        if gene := self._aliases.get(key):
-            return gene
         if (match := _BY_ACCESSION.fullmatch(key)) and not _LATER_PART.search(key):
             return (self._early if is_early_accession(match[1]) else self._later).get(match[1])
-        if (match := _STATED_ENTREZ.fullmatch(key)) and match[1] in self.rows:
-            return match[1]
+        if match := _STATED_ENTREZ.fullmatch(key):
+            return self._numbered(match[1])
+        if match := _HGNC.fullmatch(key):
+            return self._hgnc.get(match[1])
         if "|" in key or "(" in key:  # INSM1|3642 or INSM1 (3642); an id outlives a symbol
             parts = sorted(_SEVERAL_IDS.split(key), key=str.isdigit, reverse=True)
             return next(filter(None, map(self.find, parts)), None)
         return None
 
+    def _numbered(self, number: str) -> str | None:
+        return self._retired.get(number) or (number if number in self.rows else None)
+
     def _are_entrez_ids(self, numbers: list[str | None]) -> bool:
+        """Retired ids are no evidence: with them, nearly any small number would be some gene's."""
         known = [int(number) for number in numbers if number and number in self.rows]
         if not known or len(known) < _REAL_ID_SHARE * len(numbers):
             return False
@@ -117,29 +131,41 @@ class Identifiers:
         return not counts_rows
 
     @cached_property
-    def _official(self) -> dict[str, str]:
-        rows = zip(self._keys("symbol"), self._names["entrez"], self._names["outranked"], strict=True)
-        return {key: gene for key, gene, outranked in rows if not outranked}
+    def rows(self) -> dict[str, int]:
+        genes = self._names["entrez"]
+        return dict(zip(genes, range(len(genes)), strict=True))
+
+    @cached_property
+    def official(self) -> dict[str, str]:
+        """The gene of each current symbol's key."""
+        pairs = zip(symbol_keys(self._names["symbol"]), self._names["entrez"], strict=True)
+        return dict(compress(pairs, map(not_, self._names["outranked"])))
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
-        return self._index("aliases")
+        table = read_table("gene-aliases")
+        return dict(zip(symbol_keys(table["name"]), table["entrez"], strict=True))
 
     @cached_property
     def _ensembl(self) -> dict[str, str]:
-        return self._index("ensembl")
+        return _index("gene-ensembl-ids")
+
+    @cached_property
+    def _retired(self) -> dict[str, str]:
+        return _index("gene-retired-ids")
+
+    @cached_property
+    def _hgnc(self) -> dict[str, str]:
+        return dict(zip(read_table("gene-details")["hgnc"], self._names["entrez"], strict=True))
 
     @cached_property
     def _early(self) -> dict[str, str]:
-        return dict(zip(*read_table("accessions-early").values(), strict=True))
+        return _index("accessions-early")
 
     @cached_property
     def _later(self) -> dict[str, str]:
-        return dict(zip(*read_table("accessions-later").values(), strict=True))
+        return _index("accessions-later")
 
-    def _keys(self, column: str) -> list[str]:
-        return symbol_key("\t".join(["^", *self._names[column], "$"])).split("\t")[1:-1]
 
-    def _index(self, column: str) -> dict[str, str]:
-        cells = zip(self._keys(column), self._names["entrez"], strict=True)
-        return {key: gene for cell, gene in cells for key in cell.split()}
+def _index(table: str) -> dict[str, str]:
+    return dict(zip(*read_table(table).values(), strict=True))

@@ -1,13 +1,14 @@
 """Another platform's measurements, laid out in a reference's columns."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
 from analytics.types import Indices, Matrix
 from app.genes.catalogue import Catalogue
-from app.genes.identifiers import symbol_key
+from app.genes.identifiers import symbol_keys
 
 _PLATFORMS_KEPT = 8
 _Rounds = list[tuple[Indices, Indices]]
@@ -43,17 +44,33 @@ class Matcher:
 
     def _match(self, features: tuple[str, ...]) -> _Rounds:
         """Reference columns with their first sources, then those with a second source, and so on."""
-        by_name, by_spelling, by_gene = defaultdict(list), defaultdict(list), defaultdict(list)
-        for source, (name, gene) in enumerate(zip(features, self._catalogue.resolve(features), strict=True)):
-            by_name[name].append(source)
-            by_spelling[symbol_key(name)].append(source)
-            by_gene[gene].append(source)
-        rounds = defaultdict(list)
-        for column, (name, gene) in enumerate(zip(self._names, self._genes, strict=True)):
-            sources = by_name.get(name) or by_spelling.get(symbol_key(name), [])
-            if gene and not sources:
-                official = by_spelling.get(symbol_key(self._catalogue.symbol(gene)), [])
-                sources = [source for source in by_gene[gene] if source in official] or by_gene[gene]
-            for turn, source in enumerate(sources):
-                rounds[turn].append((column, source))
-        return [(pairs[:, 0].copy(), pairs[:, 1].copy()) for pairs in map(np.array, rounds.values())]
+        keys, genes = symbol_keys(features), self._catalogue.resolve(features)
+        columns = sources = np.empty(0, np.intp)
+        for wanted, offered in (
+            (self._names, features),
+            (symbol_keys(self._names), keys),
+            (self._genes, list(map(self._catalogue.identifiers.official.get, keys))),
+            (self._genes, genes),
+        ):
+            found, at = _equal_pairs(wanted, offered)
+            is_new = ~np.isin(found, columns)
+            columns, sources = np.append(columns, found[is_new]), np.append(sources, at[is_new])
+        rounds = []
+        while len(columns):
+            distinct, first = np.unique(columns, return_index=True)
+            rounds.append((distinct, sources[first]))
+            columns, sources = np.delete(columns, first), np.delete(sources, first)
+        return rounds
+
+
+def _equal_pairs(left: Sequence[str | None], right: Sequence[str | None]) -> tuple[Indices, Indices]:
+    """The places in `left` and in `right` of every pair of equal names. None equals nothing."""
+    codes = dict(zip(left, range(len(left)), strict=True))
+    codes.pop(None, None)
+    of_left = np.fromiter(map(codes.get, left, repeat(-1)), np.intp, len(left))
+    of_right = np.fromiter(map(codes.get, right, repeat(-2)), np.intp, len(right))
+    order = np.argsort(of_right, kind="stable")
+    starts, ends = np.searchsorted(of_right[order], [of_left, of_left + 1])
+    counts = ends - starts
+    places = np.arange(counts.sum()) + np.repeat(ends - counts.cumsum(), counts)
+    return np.repeat(np.arange(len(left)), counts), order[places]

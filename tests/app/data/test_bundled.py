@@ -25,8 +25,8 @@ def test_the_example_is_a_sample_of_b_that_is_not_in_a():
     assert b.samples[row] not in pomeroy_a().samples
 
 
-def test_the_files_stay_under_five_megabytes():
-    assert sum(path.stat().st_size for path in FOLDER.glob("*.tsv*")) < 5_000_000
+def test_the_files_stay_under_nine_megabytes():
+    assert sum(path.stat().st_size for path in FOLDER.iterdir() if path.suffix not in {".py", ""}) < 9_000_000
 
 
 def test_each_column_of_reduced_a_is_the_published_array_of_that_name(real_data):

@@ -26,7 +26,7 @@ def real_ids(catalogue):
     "name",
     [
         *("INSM1", "insm1", " Insm1 ", "IA-1", "IA.1", "M93119_at", "M93119", "NM_002196", "NM_002196.3"),
-        *("3642", "3642.0", "3642_at", "GeneID:3642", "LOC3642"),
+        *("3642", "3642.0", "3642_at", "GeneID:3642", "HGNC:6090", "LOC3642"),
         *("ENSG00000173404", "ENSG00000173404.5", "ENSG00000173404_at", "ENSG00000173404.5_PAR_Y"),
         *("INSM1|3642", "?|3642", "INSM1 (3642)", "ENSG00000173404.5|INSM1", "INSM1_ENSG00000173404"),
     ],
@@ -44,6 +44,9 @@ def test_every_spelling_of_a_gene(catalogue, name):
         ("SEPT2", "SEPTIN2"),  # a former symbol, and an alias of SEPTIN6
         ("MARS", "MARS1"),  # a former symbol, and an alias of SLA2
         ("MET", "MET"),  # official, and an alias of RNMT and SLTM
+        ("84241", "ELAVL3"),  # a retired id
+        ("C11orf95", "ZFTA"),
+        ("SLC9A3R1", "NHERF1"),  # renamed in 2023
         ("HBD", "HBD"),  # NCBI gives this symbol to two genes
     ],
 )
@@ -108,6 +111,11 @@ def test_a_number_is_found_but_is_no_proof_of_a_gene(catalogue):
         False,
         True,
     )
+
+
+def test_chromosome_arms(catalogue):
+    arms = [catalogue.arm(catalogue.find(name)) for name in ("MYCN", "CIC", "ATRX", "MT-CO1")]
+    assert arms == ["2p", "19q", "Xq", None]
 
 
 def test_controls():
