@@ -67,8 +67,7 @@ def test_the_order_of_writing_changes_no_byte(awkward_chunks, format):
 
 
 def test_another_process_builds_the_same_schema():
-    code = "from ontology.facts import Cohort
-from ontology.triples import module_chunks; print(ascii(module_chunks()))"
+    code = "from ontology.triples import module_chunks; print(ascii(module_chunks()))"
     built = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert built.stdout.strip() == ascii(module_chunks())
 
@@ -108,7 +107,9 @@ def test_knowledge_says_nothing_of_any_patient(real_chunks):
 
 
 def test_knowledge_names_no_file_and_no_drug():
-    document = export(chunks_of([*everything(), Cohort("c", "c", 9, 9, "", "Jane Doe.xlsx")]), content="knowledge")
+    document = export(
+        chunks_of([*everything(), Cohort("c", "c", 9, 9, "", "Jane Doe.xlsx")]), content="knowledge"
+    )
     assert b"Jane Doe" not in document
     assert count(document, "?x a cns:Chemotherapy FILTER NOT EXISTS { ?x rdfs:isDefinedBy [] }") == 0
     assert count(document, "?x a cns:Cohort") == 2
