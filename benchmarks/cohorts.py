@@ -12,7 +12,7 @@ import numpy as np
 from analytics.types import Labels, Mask, Matrix
 from app.data import bundled, downloads
 from app.genes.identifiers import is_control
-from app.knowledge.published import CLASS_OF_DIAGNOSIS
+from app.knowledge.builtin import TASKS
 from app.readers.cohort import read_cohort
 from app.readers.expression import Expression
 from app.reproduce.datasets import TUMOUR_TYPES, Datasets
@@ -85,7 +85,7 @@ def pomeroy(name: str, column: str) -> Cohort:
         study = bundled.pomeroy_b() if name == "B" else bundled.pomeroy_a()
     clinical = bundled.pomeroy_clinical()
     labels = (clinical[sample].get(column, "") for sample in study.samples)
-    y = np.array([CLASS_OF_DIAGNOSIS.get(label, label) for label in labels])
+    y = np.array([TASKS["tumour-type"].spellings.get(label, label) for label in labels])
     return _cohort(study.samples, study.features, study.values, y)
 
 

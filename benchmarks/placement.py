@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.published import TUMOUR_TYPE
+from app.knowledge.builtin import DEFAULT_TASK
 from app.readers.expression import Expression
 from app.settings import Settings
 from benchmarks.accuracy.across import cns_cohorts
@@ -15,11 +15,11 @@ from benchmarks.table import Table, count, share
 
 def nearest_classes(kb: KnowledgeBase, expression: Expression) -> list[str]:
     """For each sample that gets a star, the class whose centre is nearest on the flat map."""
-    found, classes = kb.charts.sample_map(TUMOUR_TYPE.id), kb.tasks.get(TUMOUR_TYPE.id).classes
+    found, classes = kb.charts.sample_map(DEFAULT_TASK), kb.tasks.get(DEFAULT_TASK).classes
     centres = np.array([found.coordinates[found.samples.rows_of(one), :2].mean(axis=0) for one in classes])
     return [
         classes[np.linalg.norm(centres - place.own[:2], axis=1).argmin()]
-        for place in kb.charts.places(TUMOUR_TYPE.id, kb.diagnoses.diagnose(expression))
+        for place in kb.charts.places(DEFAULT_TASK, kb.diagnoses.diagnose(expression))
         if place.own is not None
     ]
 

@@ -20,7 +20,7 @@ from app.jobs.process import JobProcess
 from app.jobs.work import Work
 from app.settings import Settings
 from app.storage import jobs
-from app.storage.database import Record
+from app.storage.database import Database
 from app.storage.jobs import Job
 
 INTERRUPTED = (
@@ -30,8 +30,8 @@ POLL_SECONDS = 0.05
 
 
 class Jobs:
-    def __init__(self, record: Record, settings: Settings) -> None:
-        self._record, self._settings = record, settings
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
         self._folder = settings.data_dir / "jobs"
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self._runner = ThreadPoolExecutor(1)
@@ -58,14 +58,14 @@ class Jobs:
 
     def get(self, job_id: str) -> Job:
         self._sweep()
-        with self._record.reading() as db:
+        with self._database.reading() as db:
             if job := jobs.get(db, job_id):
                 return job
         raise NotFound(f"There is no job {job_id!r}.")
 
     def every(self) -> list[Job]:
         self._sweep()
-        with self._record.reading() as db:
+        with self._database.reading() as db:
             return jobs.every(db)
 
     def wait(
@@ -87,7 +87,7 @@ class Jobs:
             uploads = claim.enter_context(self._scratch())
             job_id = uploads.name
             ready = work(uploads) if callable(work) else work
-            with self._record.writing() as db:
+            with self._database.writing() as db:
                 jobs.add(db, job_id, ready.kind, ready.cohort)
             self._claimed[job_id] = ready
             claim.callback(self._claimed.pop, job_id)
@@ -108,19 +108,19 @@ class Jobs:
     def _run(self, job_id: str, work: Work, claim: ExitStack) -> None:
         """The process records its own success or failure. If it cannot, the next sweep does."""
         with claim:
-            with self._record.writing() as db:
+            with self._database.writing() as db:
                 jobs.advance(db, job_id, 0, "Starting")
-            self._process.perform(self._record, self._settings, job_id, work, self._folder / job_id)
+            self._process.perform(self._database, self._settings, job_id, work, self._folder / job_id)
 
     def _sweep(self) -> None:
-        with self._record.reading() as db:
+        with self._database.reading() as db:
             unfinished = {job.id for job in jobs.unfinished(db)}
         with_files = {path.name for path in self._folder.iterdir() if path.is_dir()}
         for job_id in (unfinished | with_files).difference(self._claimed.copy()):
             with suppress(Timeout):
                 with self._lock(job_id):
                     shutil.rmtree(self._folder / job_id, ignore_errors=True)
-                    with self._record.writing() as db:
+                    with self._database.writing() as db:
                         jobs.fail(db, job_id, INTERRUPTED)
                 self._lock_path(job_id).unlink(missing_ok=True)
 

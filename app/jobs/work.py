@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import ClassVar, Protocol
 
 from app.settings import Settings
-from app.storage.database import Connection, Record
+from app.storage.database import Connection, Database
 
 Report = Callable[[float, str], None]
 """Told the finished fraction, and the present step in words."""
@@ -13,7 +13,7 @@ Commit = Callable[[Connection], list[str]]
 """Writes a finished result, and returns the tasks that it concerns."""
 
 
-class Overtaken(Exception):
+class StaleInput(Exception):
     """Raised by a commit whose input has changed meanwhile. The work is then computed again."""
 
 
@@ -25,7 +25,7 @@ class Work(Protocol):
     @property
     def cohort(self) -> str: ...
 
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit: ...
+    def compute(self, database: Database, settings: Settings, report: Report) -> Commit: ...
 
 
 def part(report: Report, index: int, count: int, step: str) -> Callable[[float], None]:

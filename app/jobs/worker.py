@@ -12,36 +12,36 @@ from queue import SimpleQueue
 
 from app.errors import UserError, explain
 from app.jobs.cluster import parallel
-from app.jobs.work import Overtaken, Report, Work
+from app.jobs.work import Report, StaleInput, Work
 from app.settings import Settings
 from app.storage import jobs
-from app.storage.database import Record
+from app.storage.database import Database
 
 REPORT_EVERY_SECONDS = 0.25
 NICENESS = 5  # requests come first
 
-Orders = SimpleQueue[tuple[Record, Settings, str, Work, Path]]
+Orders = SimpleQueue[tuple[Database, Settings, str, Work, Path]]
 
 
-def perform(record: Record, settings: Settings, job_id: str, work: Work, uploads: Path) -> None:
-    report = _reporter(record, job_id)
+def perform(database: Database, settings: Settings, job_id: str, work: Work, uploads: Path) -> None:
+    report = _reporter(database, job_id)
     while True:
         with parallel(settings.dask_scheduler, settings.workers or os.cpu_count() or 1):
-            commit = work.compute(record, settings, report)
+            commit = work.compute(database, settings, report)
         shutil.rmtree(uploads, ignore_errors=True)
-        with suppress(Overtaken), record.changing() as db:
+        with suppress(StaleInput), database.changing() as db:
             jobs.finish(db, job_id, commit(db))
             return
 
 
-def _reporter(record: Record, job_id: str) -> Report:
+def _reporter(database: Database, job_id: str) -> Report:
     last_step, last_time = "", 0.0
 
     def report(fraction: float, step: str) -> None:
         nonlocal last_step, last_time
         if step != last_step or time.monotonic() - last_time > REPORT_EVERY_SECONDS:
             last_step, last_time = step, time.monotonic()
-            with record.writing() as db:
+            with database.writing() as db:
                 jobs.advance(db, job_id, round(min(fraction, 0.99), 3), step)
 
     return report
@@ -49,14 +49,14 @@ def _reporter(record: Record, job_id: str) -> Report:
 
 def _serve(orders: Orders, replies: int) -> None:
     while True:
-        record, settings, job_id, work, uploads = orders.get()
+        database, settings, job_id, work, uploads = orders.get()
         # If the failure cannot be recorded either, the job will show as interrupted.
-        with closing(record), suppress(UserError):
+        with closing(database), suppress(UserError):
             try:
-                perform(record, settings, job_id, work, uploads)
+                perform(database, settings, job_id, work, uploads)
             except Exception as error:
                 shutil.rmtree(uploads, ignore_errors=True)  # first, in case the disk is full
-                with record.writing() as db:
+                with database.writing() as db:
                     jobs.fail(db, job_id, str(explain(error)))
         os.write(replies, b".")
 

@@ -4,8 +4,8 @@ from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from app.knowledge import rendering
-from app.knowledge.context import Context
+from app.knowledge import graph
+from app.knowledge.repository import Repository
 from app.knowledge.services.cohorts import Cohorts
 from app.knowledge.services.diagnoses import Diagnoses
 from app.knowledge.services.discovery import Discovery
@@ -15,7 +15,7 @@ from app.knowledge.services.samples import Samples
 from app.knowledge.services.tasks import Tasks
 from app.settings import Settings
 from app.storage import cohorts
-from app.storage.database import Record, open_record, setting_up
+from app.storage.database import Database, open_database, setting_up
 
 if TYPE_CHECKING:
     from app.knowledge.services.charts import Charts
@@ -26,29 +26,29 @@ class KnowledgeBase:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self.record = open_record(self.settings.data_dir)
+        self.database = open_database(self.settings.data_dir)
         with setting_up(self.settings.data_dir):
-            _prepare(self.record)
-        self.context = context = Context(self.settings, self.record)
-        self.jobs = context.jobs
-        self.tasks = Tasks(context)
-        self.discovery = Discovery(context)
-        self.genes = Genes(context)
-        self.cohorts = Cohorts(context)
-        self.samples = Samples(context, self.genes, self.cohorts)
-        self.diagnoses = Diagnoses(context)
-        self.ontology = Ontology(context)
+            _prepare(self.database)
+        self.repository = repository = Repository(self.settings, self.database)
+        self.jobs, self.graph = repository.jobs, repository.graph
+        self.tasks = Tasks(repository)
+        self.discovery = Discovery(repository)
+        self.genes = Genes(repository)
+        self.cohorts = Cohorts(repository)
+        self.samples = Samples(repository, self.genes, self.cohorts)
+        self.diagnoses = Diagnoses(repository)
+        self.ontology = Ontology(repository)
 
     @cached_property
     def charts(self) -> Charts:
         from app.knowledge.services.charts import Charts  # loads the numerical libraries
 
-        return Charts(self.context)
+        return Charts(self.repository)
 
     def close(self) -> None:
         self.jobs.close()
         self.ontology.queries.close()
-        self.record.close()
+        self.database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -57,13 +57,13 @@ class KnowledgeBase:
         self.close()
 
 
-def _prepare(record: Record) -> None:
-    with record.reading() as db:
-        rendered, installed = rendering.is_current(db), "pomeroy-a" in cohorts.every(db)
+def _prepare(database: Database) -> None:
+    with database.reading() as db:
+        rendered, installed = graph.is_current(db), "pomeroy-a" in cohorts.every(db)
     if not rendered:
-        with record.changing() as db:
-            rendering.everything(db)
+        with database.changing() as db:
+            graph.everything(db)
     if not installed:
         from app.knowledge.work.studies import install_bundled
 
-        install_bundled(record)
+        install_bundled(database)

@@ -1,10 +1,10 @@
-"""Removes things from the record and the graph, with every trace that they left elsewhere."""
+"""Removes things from the database and the graph, with every trace that they left elsewhere."""
 
 import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from app.knowledge import rendering
+from app.knowledge import graph
 from app.storage import cohorts, jobs, ontologies, profiles, samples, tasks
 from app.storage.database import Connection
 from ontology.exchange.importing import without_absent_samples
@@ -12,18 +12,18 @@ from ontology.exchange.importing import without_absent_samples
 
 def remove_sample(db: Connection, sample: samples.StoredSample) -> None:
     samples.remove(db, [sample.id])
-    rendering.drop(db, ["sample"], [sample.id])
+    graph.drop(db, ["sample"], [sample.id])
     remove_notes_on_absent_samples(db)
     profiles.drop_unused_platforms(db)
     for cohort in (cohorts.every(db)[cohort_id] for cohort_id in sample.cohorts):
         notes = [note for note in cohort.notes if not _mentions(note, sample.name)]
         cohorts.put(db, replace(cohort, notes=notes, revision=cohorts.new_revision()))
-        rendering.put_cohort(db, cohort.id)
+        graph.put_cohort(db, cohort.id)
         for task in tasks.of_cohort(db, cohort.id):
             # These show single patients, so they cannot wait for the refit.
-            findings = replace(tasks.findings(db, task.question.id), survival=(), treatments=())
-            tasks.set_findings(db, task.question.id, findings)
-            rendering.put_task(db, task, findings)
+            findings = replace(tasks.findings(db, task.definition.id), survival=(), treatments=())
+            tasks.set_findings(db, task.definition.id, findings)
+            graph.put_task(db, task, findings)
     _remove_failures_that_mention(db, [sample])
 
 
@@ -34,12 +34,12 @@ def remove_cohort(db: Connection, cohort: cohorts.StoredCohort) -> None:
     _remove_failures_that_mention(db, study)
     own = [sample.id for sample in study]
     samples.remove(db, own)
-    rendering.drop(db, ["sample"], own)
+    graph.drop(db, ["sample"], own)
     remove_notes_on_absent_samples(db)
-    remove_tasks(db, [task.question.id for task in tasks.of_cohort(db, cohort.id)])
+    remove_tasks(db, [task.definition.id for task in tasks.of_cohort(db, cohort.id)])
     cohorts.remove(db, cohort.id)
-    rendering.drop(db, ["cohort"], [cohort.id])
-    rendering.put_samples(db, members)
+    graph.drop(db, ["cohort"], [cohort.id])
+    graph.put_samples(db, members)
     profiles.drop_unused_platforms(db)
     for job in jobs.every(db):
         if job.subject == cohort.id and job.finished:
@@ -50,8 +50,8 @@ def remove_tasks(db: Connection, task_ids: Collection[str]) -> None:
     touched = set().union(*(samples.touched_by(db, task_id) for task_id in task_ids))
     for task_id in task_ids:
         tasks.remove(db, task_id)
-    rendering.drop(db, ["task", "comparison", "panel"], task_ids)
-    rendering.put_samples(db, touched)
+    graph.drop(db, ["task", "comparison", "panel"], task_ids)
+    graph.put_samples(db, touched)
 
 
 def remove_notes_on_absent_samples(db: Connection) -> None:
@@ -65,7 +65,7 @@ def remove_notes_on_absent_samples(db: Connection) -> None:
             ontologies.put(
                 db, name, replace(one, triples=triples, kept=one.kept - gone, dropped=one.dropped + gone)
             )
-            rendering.put_ontology(db, name, triples)
+            graph.put_ontology(db, name, triples)
 
 
 def _remove_failures_that_mention(db: Connection, gone: Collection[samples.StoredSample]) -> None:

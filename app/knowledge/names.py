@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection
 
 from app.errors import BadInput, Conflict
-from app.knowledge import published
+from app.knowledge import builtin
 from app.storage import cohorts, tasks
 from app.storage.database import Connection
 
@@ -45,8 +45,8 @@ def check_free(db: Connection, cohort: str, task_ids: Collection[str]) -> None:
 
 
 def check_unreserved(cohort: str, task_ids: Collection[str]) -> None:
-    reserved = {published.POMEROY, published.NORTHCOTT, published.POSTED, "pomeroy-c"}
-    if taken := ({cohort} & reserved) | (published.TASK_IDS & set(task_ids)):
+    reserved = {builtin.POMEROY, builtin.NORTHCOTT, builtin.POSTED, "pomeroy-c"}
+    if taken := ({cohort} & reserved) | (builtin.TASKS.keys() & set(task_ids)):
         raise Conflict(
             f"The name {listed(taken)} is kept for cnskb's own use. Choose another name for the cohort."
         )

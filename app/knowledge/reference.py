@@ -13,8 +13,8 @@ from app.discovery.evidence import Evidence
 from app.errors import Conflict
 from app.genes.abundance import Kind
 from app.genes.any_platform import AnyPlatformDiagnoser
+from app.knowledge.builtin import withhold_if_unproven
 from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
-from app.knowledge.published import withhold_if_unproven
 from app.storage import cohorts, samples, tasks
 from app.storage.database import Connection
 from app.storage.documents import StoredDiagnosis, StoredTask
@@ -23,7 +23,7 @@ from ontology.facts import ImportantGene, Prediction
 
 def reference_labels(db: Connection, task: StoredTask) -> dict[str, str]:
     """The class of each sample in the task's reference, in the cohort's order."""
-    observed, members = samples.labels_in(db, task.question.id), cohorts.members(db, task.model.cohort)
+    observed, members = samples.labels_in(db, task.definition.id), cohorts.members(db, task.model.cohort)
     return {id_: observed[id_] for id_ in members if observed.get(id_) in task.model.classes}
 
 
@@ -65,7 +65,7 @@ class Reference:
 
     def named(self, diagnosis: Diagnosis, *, out_of_fold: bool) -> StoredDiagnosis:
         """The diagnosis with samples and features in place of rows and columns."""
-        diagnosis = withhold_if_unproven(self.task.question.id, diagnosis)
+        diagnosis = withhold_if_unproven(self.task.definition.id, diagnosis)
         ids = self.data.ids
         return StoredDiagnosis(
             Prediction(
@@ -88,14 +88,14 @@ class Reference:
         """What discovery works from."""
         data = self.data
         return Evidence(
-            self.task.question.id,
+            self.task.definition.id,
             data.X,
             self.y,
             data.features,
             data.attributes,
             out_of_fold,
             data.patients,
-            self.task.question.label_column,
+            self.task.definition.label_column,
             self.task.model.reliable,
         )
 

@@ -13,13 +13,13 @@ from app.discovery.findings import discover
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
 from app.jobs.work import Report, part
-from app.knowledge import rendering
+from app.knowledge import graph
+from app.knowledge.builtin import UNPROVEN
 from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
-from app.knowledge.published import UNPROVEN
 from app.knowledge.reference import Reference
 from app.storage import cohorts, samples, tasks
 from app.storage.database import Connection
-from app.storage.documents import Question, StoredDiagnosis, StoredTask, encode
+from app.storage.documents import StoredDiagnosis, StoredTask, TaskDefinition, encode
 from ontology import facts
 from ontology.queries import supports
 from ontology.store.graph import Graph
@@ -42,49 +42,53 @@ def small_classes(labels: Mapping[str, str]) -> dict[str, int]:
 
 
 def train_each(
-    questions: Sequence[tuple[Measurements, Question, Mapping[str, str]]], report: Report
+    definitions: Sequence[tuple[Measurements, TaskDefinition, Mapping[str, str]]], report: Report
 ) -> list[Trained]:
-    """Each question comes with its cohort, and its labels by sample id."""
+    """Each definition comes with its cohort, and its labels by sample id."""
     return [
-        _train(data, question, labels, report, (index, len(questions)))
-        for index, (data, question, labels) in enumerate(questions)
+        _train(data, definition, labels, report, (index, len(definitions)))
+        for index, (data, definition, labels) in enumerate(definitions)
     ]
 
 
 def save(db: Connection, trained: Sequence[Trained]) -> list[str]:
     """Store the tasks and render all that they touch. Their cohorts must be stored already."""
     touched: set[str] = set()
-    task_ids = [one.task.question.id for one in trained]
+    task_ids = [one.task.definition.id for one in trained]
     for task_id, one in zip(task_ids, trained, strict=True):
         touched |= samples.touched_by(db, task_id) | one.diagnoses.keys()
         tasks.put(db, one.task, one.findings)
         samples.set_labels(db, task_id, one.labels)
         tasks.put_diagnoses(db, one.diagnoses.items())
-        rendering.put_task(db, one.task, one.findings)
-    rendering.drop(db, ["comparison", "panel"], task_ids)
+        graph.put_task(db, one.task, one.findings)
+    graph.drop(db, ["comparison", "panel"], task_ids)
     for cohort_id in {one.task.model.cohort for one in trained}:
-        rendering.put_cohort(db, cohort_id)
+        graph.put_cohort(db, cohort_id)
         touched.update(cohorts.members(db, cohort_id))
-    rendering.put_samples(db, touched)
+    graph.put_samples(db, touched)
     return task_ids
 
 
 def _train(
-    data: Measurements, question: Question, labels: Mapping[str, str], report: Report, place: tuple[int, int]
+    data: Measurements,
+    definition: TaskDefinition,
+    labels: Mapping[str, str],
+    report: Report,
+    place: tuple[int, int],
 ) -> Trained:
     too_small = small_classes(labels)
     is_reference = np.array([id_ in labels and labels[id_] not in too_small for id_ in data.ids])
     known = data.rows(np.flatnonzero(is_reference).tolist())
     y = np.array([labels[id_] for id_ in known.ids])
 
-    fitting = part(report, *place, f"Evaluating {question.id}")
+    fitting = part(report, *place, f"Evaluating {definition.id}")
     fitting(0)
     try:
         fit = fit_task(
             known.X,
             y,
             known.patients,
-            selector=question.selector,
+            selector=definition.selector,
             progress=lambda done: fitting(done * _FITTING_SHARE),
         )
     except TooFewPatients as error:
@@ -93,11 +97,11 @@ def _train(
         f"The class {label!r} is left out: it has {size} of the {MIN_CLASS_SIZE} samples that a class needs."
         for label, size in too_small.items()
     )
-    model = _model(question, known, y.tolist(), fit.parameters)
-    evaluation = _without_calls(fit.evaluation) if question.id in UNPROVEN else fit.evaluation
-    task = StoredTask(question, model, fit.parameters, evaluation, data.cohort.revision, notes)
+    model = _model(definition, known, y.tolist(), fit.parameters)
+    evaluation = _without_calls(fit.evaluation) if definition.id in UNPROVEN else fit.evaluation
+    task = StoredTask(definition, model, fit.parameters, evaluation, data.cohort.revision, notes)
 
-    part(report, *place, f"Finding the genes of {question.id}")(_FITTING_SHARE)
+    part(report, *place, f"Finding the genes of {definition.id}")(_FITTING_SHARE)
     reference = Reference(task, known, y)
     diagnoses = {
         id_: reference.named(diagnosis, out_of_fold=True)
@@ -112,14 +116,16 @@ def _train(
     return Trained(task, findings, labels, diagnoses)
 
 
-def _model(question: Question, known: Measurements, y: list[str], parameters: Parameters) -> facts.Model:
+def _model(
+    definition: TaskDefinition, known: Measurements, y: list[str], parameters: Parameters
+) -> facts.Model:
     data_digest = hashlib.sha256(encode([known.digest(), *y]).encode()).hexdigest()
     version = hashlib.sha256((data_digest + encode(parameters)).encode()).hexdigest()[:12]
     return facts.Model(
-        task=question.id,
+        task=definition.id,
         version=version,
         method=METHOD,
-        settings={**parameters.settings, "selector": question.selector},
+        settings={**parameters.settings, "selector": definition.selector},
         cohort=known.cohort.id,
         data_digest=data_digest,
         reliable=parameters.beats_chance,

@@ -14,7 +14,7 @@ from app.data.tables import split_columns
 from app.errors import BadInput, NotFound, UserError
 from app.readers.cohort import read_cohort
 from app.storage import cohorts, profiles, samples
-from app.storage.database import FILE_NAME, open_record
+from app.storage.database import FILE_NAME, open_database
 
 # The thesis numbers its classes, and layered WWKNN depends on their order.
 TUMOUR_TYPES = ("medulloblastoma", "malignant-glioma", "rhabdoid", "normal-cerebellum", "pnet")
@@ -124,7 +124,7 @@ def _fetched(data_dir: Path) -> tuple[StudyCohort, StudyCohort] | None:
     """A and C from the record, if both are whole. Samples that users added to them are left out."""
     if not (data_dir / FILE_NAME).exists():
         return None
-    record, found = open_record(data_dir), []
+    record, found = open_database(data_dir), []
     with record.reading() as db:
         stored = cohorts.every(db)
         for name in filter(stored.__contains__, _FULL_SHAPES):

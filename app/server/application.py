@@ -29,7 +29,7 @@ def create_app(kb: KnowledgeBase, access: Access) -> FastAPI:
     @app.get("/health", tags=["Service"])
     def health() -> dict[str, str]:
         """Answers once the service is ready, for as long as the record can be read."""
-        kb.record.counter()
+        kb.database.counter()
         return {"status": "ready"}
 
     for resource in (tasks, diagnoses, samples, genes, cohorts, jobs, ontology):

@@ -58,4 +58,4 @@ def _warm_up(kb: KnowledgeBase) -> None:
         example = kb.diagnoses.read(EXAMPLE)
         gc.freeze()  # the libraries and the catalogue are here to stay, and need no more scanning
         kb.diagnoses.diagnose(example)
-        kb.context.graph.catch_up()
+        kb.graph.catch_up()

@@ -1,1 +1,1 @@
-"""The record: one SQLite file that holds everything that matters."""
+"""The database: one SQLite file that holds everything that matters."""

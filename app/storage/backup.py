@@ -1,4 +1,4 @@
-"""One-file copies of the record."""
+"""One-file copies of the database."""
 
 import sqlite3
 from contextlib import closing
@@ -10,9 +10,9 @@ from app.storage.database import FILE_NAME, WAIT_SECONDS, format_of, make_privat
 
 
 def back_up(folder: Path, target: Path) -> None:
-    """Copy the record as it stands, even while a server writes to it."""
+    """Copy the database as it stands, even while a server writes to it."""
     if not (folder / FILE_NAME).exists():
-        raise BadInput(f"{folder} holds no record. Name the data folder with --data-dir or CNSKB_DATA_DIR.")
+        raise BadInput(f"{folder} holds no database. Name the data folder with --data-dir or CNSKB_DATA_DIR.")
     if target.exists():
         raise Conflict(f"{target} exists. Name a new file, so that no earlier backup is lost.")
     _copy(folder / FILE_NAME, target, journal="DELETE")
@@ -20,7 +20,9 @@ def back_up(folder: Path, target: Path) -> None:
 
 def restore(source: Path, folder: Path) -> None:
     if (folder / FILE_NAME).exists():
-        raise Conflict(f"{folder} already holds a record. Restore into a new folder, named with --data-dir.")
+        raise Conflict(
+            f"{folder} already holds a database. Restore into a new folder, named with --data-dir."
+        )
     if not format_of(source):
         raise BadInput(f"{source} is empty, not a backup.")
     make_private(folder)

@@ -4,20 +4,20 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from app.storage.database import Connection, Record, counter
+from app.storage.database import Connection, Database, counter
 
 
 @dataclass(frozen=True)
 class ChunkLog:
     """What an in-memory graph catches up from, in this process or another."""
 
-    record: Record
+    database: Database
 
     def counter(self) -> int:
-        return self.record.counter()
+        return self.database.counter()
 
     def chunks_since(self, since: int) -> tuple[int, list[tuple[str, str | None]]]:
-        with self.record.reading() as db:
+        with self.database.reading() as db:
             changed = db.execute("SELECT owner, triples FROM chunks WHERE counter > ?", (since,))
             return counter(db), [(owner if text is None else _alias(owner), text) for owner, text in changed]
 

@@ -1,4 +1,4 @@
-"""The record's file: its format version, connections, transactions and erasure."""
+"""The database's file: its format version, connections, transactions and erasure."""
 
 import sqlite3
 import time
@@ -14,22 +14,22 @@ FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"CNSK")
 WAIT_SECONDS = 120  # the commit of a very large cohort holds the write lock for a long time
 _NOT_REWRITTEN = (
-    "Deleted, but traces may stay in the record's file until the next deletion: "
+    "Deleted, but traces may stay in the database's file until the next deletion: "
     "rewriting it needs free disk space of twice its size, and a moment when no other process holds it."
 )
 
 Connection = sqlite3.Connection
 
 
-class Record:
+class Database:
     """Hands out transactions. Safe to share between threads, and to open in many processes."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._idle: SimpleQueue[Connection] = SimpleQueue()
 
-    def __reduce__(self) -> tuple[type[Record], tuple[Path]]:
-        return Record, (self.path,)
+    def __reduce__(self) -> tuple[type[Database], tuple[Path]]:
+        return Database, (self.path,)
 
     def close(self) -> None:
         while not self._idle.empty():
@@ -90,8 +90,8 @@ def counter(db: Connection) -> int:
     return int(db.execute("SELECT counter FROM state").fetchone()[0])
 
 
-def open_record(folder: Path) -> Record:
-    """Open the folder's record, or start one that only its owner can read."""
+def open_database(folder: Path) -> Database:
+    """Open the folder's database, or start one that only its owner can read."""
     path = folder / FILE_NAME
     make_private(folder)
     with setting_up(folder):
@@ -103,7 +103,7 @@ def open_record(folder: Path) -> Record:
                     f"PRAGMA journal_mode = WAL; BEGIN; {schema}; PRAGMA application_id = {APPLICATION_ID}; "
                     f"PRAGMA user_version = {FORMAT}; COMMIT;"
                 )
-    return Record(path)
+    return Database(path)
 
 
 def setting_up(folder: Path) -> AbstractContextManager[object]:
@@ -127,11 +127,11 @@ def format_of(path: Path) -> int:
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
     if tables and application != APPLICATION_ID:
-        raise BadInput(f"{path} is a database of another program, not a cnskb record.")
+        raise BadInput(f"{path} is a database of another program, not of cnskb.")
     if version > FORMAT:
         raise BadInput(
             f"{path} has format {version}, and this cnskb reads up to format {FORMAT}. "
-            "Upgrade cnskb; the record was not changed."
+            "Upgrade cnskb; the database was not changed."
         )
     return int(version)
 
@@ -151,10 +151,12 @@ def storage_errors(path: Path) -> Iterator[None]:
                 ) from error
             case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:
                 raise StorageFailure(
-                    f"{path} is damaged or is not a cnskb record. Use an intact backup."
+                    f"{path} is damaged or is not a cnskb database. Use an intact backup."
                 ) from error
             case sqlite3.SQLITE_BUSY:
-                raise Busy("Another process holds the record, so nothing was changed. Try again.") from error
+                raise Busy(
+                    "Another process holds the database, so nothing was changed. Try again."
+                ) from error
         raise
 
 
@@ -163,7 +165,7 @@ def _empty_the_log(db: Connection) -> None:
     deadline = time.monotonic() + WAIT_SECONDS
     while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
         if time.monotonic() > deadline:
-            raise Busy("Another process holds the record.")
+            raise Busy("Another process holds the database.")
         time.sleep(0.01)
 
 

@@ -1,10 +1,10 @@
-"""The JSON documents in the record's tables. They are part of its format."""
+"""The JSON documents in the database's tables. They are part of its format."""
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter
+from pydantic import AliasChoices, Field, TypeAdapter
 from pydantic_core import to_json
 
 from analytics.diagnosis.results import Coverage, Evaluation, Parameters
@@ -12,7 +12,7 @@ from ontology.facts import ImportantGene, Model, Prediction
 
 
 @dataclass(frozen=True)
-class Question:
+class TaskDefinition:
     """What a task asks of its cohort, and which selector picks its genes."""
 
     id: str
@@ -25,7 +25,7 @@ class Question:
 class StoredTask:
     """`revision` is that of the cohort when the task was fitted."""
 
-    question: Question
+    definition: Annotated[TaskDefinition, Field(validation_alias=AliasChoices("definition", "question"))]
     model: Model
     parameters: Parameters
     evaluation: Evaluation

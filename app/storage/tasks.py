@@ -13,7 +13,7 @@ Analysis = TypeVar("Analysis", Comparison, Panel)
 
 def put(db: Connection, task: StoredTask, findings: Findings) -> None:
     """Drops the old model's analyses and its cohort's diagnoses. Posted samples keep theirs, as stale."""
-    task_id = task.question.id
+    task_id = task.definition.id
     db.execute("DELETE FROM analyses WHERE task = ?", (task_id,))
     db.execute(
         "DELETE FROM diagnoses WHERE task = ?1 AND sample IN "

@@ -29,7 +29,7 @@ def ontology() -> Iterator[Table]:
     with (
         TemporaryDirectory() as folder,
         KnowledgeBase(Settings(data_dir=Path(folder))) as kb,
-        kb.record.reading() as db,
+        kb.database.reading() as db,
     ):
         bundled, validating = chunks.present(db), once(kb.ontology.validate)
         originals = [

@@ -106,7 +106,7 @@ def test_results_are_identical_in_one_thread_in_two_and_on_dask(dask, name):
 def test_the_one_setting_sends_a_job_there(dask, data_dir):
     before = dask.scheduler.n_tasks
     with KnowledgeBase(Settings(data_dir=data_dir, dask_scheduler=dask.scheduler_address)) as kb:
-        kb.context.jobs.wait(kb.tasks.compare("histology", ["knn"]).id)
+        kb.jobs.wait(kb.tasks.compare("histology", ["knn"]).id)
         assert kb.tasks.comparison("histology")
     assert dask.scheduler.n_tasks > before
 

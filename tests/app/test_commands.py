@@ -107,7 +107,7 @@ def test_a_failure_is_one_line_that_names_its_cause(cnskb, tmp_path, monkeypatch
         (["export", tmp_path / "out.pdf"], ".owl"),
         (["export", tmp_path / "nowhere" / "out.owl"], "No such file"),
         (["fetch", "pomeroy", "--from", tmp_path], "Dataset_A"),
-        (["restore", tmp_path / "empty"], "already holds a record"),
+        (["restore", tmp_path / "empty"], "already holds a database"),
         (["tasks", "--data-dir", tmp_path / "empty"], "cannot be used"),
     ):
         (line,) = cnskb(*command, fails=True).splitlines()

@@ -43,7 +43,7 @@ def test_a_correction_replaces_the_tables_cell_and_never_ends_a_class(kb, tmp_pa
     confirm(kb, ids["patient000x"], "small-status", "dead")
     assert "patient000x" in named(kb, cohort="small", status="dead")
     status = f"SELECT ?status {{ sample:{ids['patient000x']} cns:has_status ?status }}"
-    assert kb.context.graph.select(status) == [{"status": "https://w3id.org/cnskb/cns#dead"}]
+    assert kb.graph.select(status) == [{"status": "https://w3id.org/cnskb/cns#dead"}]
 
     with pytest.raises(Conflict, match="'alive' would be left with fewer"):
         kb.samples.confirm(ids["patient001x"], "small-status", "dead")

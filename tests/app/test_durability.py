@@ -19,7 +19,7 @@ from app.knowledge.base import KnowledgeBase
 from app.settings import Settings
 from app.storage import samples
 from app.storage.backup import back_up, restore
-from app.storage.database import FILE_NAME, FORMAT, open_record
+from app.storage.database import FILE_NAME, FORMAT, open_database
 from tests.made_up import MadeUp
 from tests.running import Server, cnskb
 
@@ -103,7 +103,7 @@ def test_a_full_disk_gives_a_clear_error_and_an_intact_record(server):
 
 
 def test_an_erased_row_leaves_no_copy_in_the_pages_that_it_was_moved_from(tmp_path):
-    record, dice = open_record(tmp_path), random.Random(0)
+    record, dice = open_database(tmp_path), random.Random(0)
     ids = [dice.randbytes(8).hex() for _ in range(20_000)]
     with record.changing() as db:
         for id_ in ids:
@@ -115,7 +115,7 @@ def test_an_erased_row_leaves_no_copy_in_the_pages_that_it_was_moved_from(tmp_pa
 
 
 def test_an_erasure_outwaits_other_writers_checkpoints(tmp_path):
-    record, done = open_record(tmp_path), threading.Event()
+    record, done = open_database(tmp_path), threading.Event()
 
     def keep_checkpointing():
         with closing(sqlite3.connect(record.path)) as db:
@@ -157,7 +157,7 @@ def test_backup_and_restore_overwrite_nothing(data_dir, tmp_path):
 def test_the_graph_is_regenerated_when_the_vocabulary_changes(kb):
     kb.diagnoses.store(kb.diagnoses.read(EXAMPLE))
     before = kb.ontology.export("turtle")
-    with kb.record.changing() as db:
+    with kb.database.changing() as db:
         db.execute("UPDATE state SET vocabulary = 'older'")
         db.execute("UPDATE chunks SET triples = '<urn:a> <urn:b> <urn:c> .'")
     with KnowledgeBase(kb.settings) as reopened:

@@ -67,7 +67,7 @@ def test_insm1_sets_medulloblastoma_apart(bundled_server):
 
 @pytest.mark.parametrize("task", ["tumour-type", "histology", "outcome"])
 def test_a_tasks_own_triples_give_the_genes_that_the_whole_graph_does(bundled_kb, task):
-    found = queries.discriminant_genes(bundled_kb.context.graph, task)
+    found = queries.discriminant_genes(bundled_kb.graph, task)
     assert found
     assert bundled_kb.discovery.discriminant_genes(task) == [DiscriminantGene.of(task, one) for one in found]
 

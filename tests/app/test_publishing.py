@@ -96,8 +96,8 @@ def virtuoso(program, tmp_path_factory):
 def embedded(virtuoso, bundled_kb):
     """The bundled graph, once the command has published it."""
     arguments = ("publish", f"{virtuoso.base}/sparql-auth", "--user", "dba")
-    said = cnskb(bundled_kb.context.settings.data_dir, *arguments, publish_password=PASSWORD).stdout
-    graph = Graph(ChunkLog(bundled_kb.record))
+    said = cnskb(bundled_kb.settings.data_dir, *arguments, publish_password=PASSWORD).stdout
+    graph = Graph(ChunkLog(bundled_kb.database))
     assert f"Published {graph.select(COUNT)[0]['n']} triples" in said
     return graph
 
@@ -211,5 +211,5 @@ def test_a_store_that_is_down_gets_one_clear_line(bundled_kb):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/sparql"
-        said = cnskb(bundled_kb.context.settings.data_dir, "publish", url, fails=True).stderr
+        said = cnskb(bundled_kb.settings.data_dir, "publish", url, fails=True).stderr
     assert f"{url} cannot be reached" in " ".join(said.split())

@@ -8,7 +8,7 @@ from tests.ontology.made_up import chunks_of, everything
 
 @pytest.fixture(scope="session")
 def real_chunks(bundled_kb):
-    return bundled_kb.context.read(chunks.present)
+    return bundled_kb.repository.read(chunks.present)
 
 
 @pytest.fixture(scope="session")

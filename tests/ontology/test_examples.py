@@ -19,24 +19,24 @@ CLINICAL = pomeroy_clinical()
 def rows(request, bundled_kb):
     """The answer to the example that the test is named after."""
     example = EXAMPLES[request.node.name.removeprefix("test_").replace("_", "-")]
-    answer = [tuple(row.values()) for row in bundled_kb.context.graph.select(example.text)]
+    answer = [tuple(row.values()) for row in bundled_kb.graph.select(example.text)]
     assert answer
     return answer
 
 
 @pytest.fixture(scope="module")
 def stored(bundled_kb):
-    return bundled_kb.context.tasks()
+    return bundled_kb.repository.tasks()
 
 
 @pytest.fixture(scope="module")
 def findings(bundled_kb, stored):
-    return {task: bundled_kb.context.read(tasks.findings, task) for task in stored}
+    return {task: bundled_kb.repository.read(tasks.findings, task) for task in stored}
 
 
 @pytest.fixture(scope="module")
 def predictions(bundled_kb):
-    with bundled_kb.record.reading() as db:
+    with bundled_kb.database.reading() as db:
         return [
             (sample, diagnosis.prediction)
             for sample in samples.every(db)
@@ -263,8 +263,8 @@ def test_gene_identifiers(rows):
 
 
 def test_marker_graph(bundled_kb, markers):
-    bundled_kb.context.graph.catch_up()
-    triples = list(bundled_kb.context.graph.query(EXAMPLES["marker-graph"].text))
+    bundled_kb.graph.catch_up()
+    triples = list(bundled_kb.graph.query(EXAMPLES["marker-graph"].text))
     labels = {it.subject: it.object.value for it in triples if it.predicate.value.endswith("label")}
     assert {(labels[it.subject], labels[it.object]) for it in triples if it.object in labels} == {
         (name(found.feature), found.label) for task, found in markers if task == "tumour-type"

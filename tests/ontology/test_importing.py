@@ -82,14 +82,14 @@ def test_a_deleted_sample_does_not_come_back(kb, tmp_path):
     path.write_bytes(kb.ontology.export("turtle") + note.encode())
     kb.samples.delete(diagnosis.id)
     assert kb.ontology.add(path, "after").kept == 1
-    assert not kb.context.graph.select(f"SELECT * {{ <{sample_iri(diagnosis.id)}> ?p ?o }}")
-    assert len(kb.context.graph.select("SELECT * { ?sample a cns:Sample }")) == 99
+    assert not kb.graph.select(f"SELECT * {{ <{sample_iri(diagnosis.id)}> ?p ?o }}")
+    assert len(kb.graph.select("SELECT * { ?sample a cns:Sample }")) == 99
     assert not [
         file
         for file in kb.settings.data_dir.iterdir()
         if file.is_file() and b"private note" in file.read_bytes()
     ]
-    assert kb.context.graph.select("SELECT * { cns:Mine a ?kind }")
+    assert kb.graph.select("SELECT * { cns:Mine a ?kind }")
 
 
 def test_a_file_from_an_old_protege():

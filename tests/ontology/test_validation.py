@@ -77,7 +77,7 @@ def test_the_graph_has_the_members_that_hermit_infers(inferred, bundled_kb):
     def members(kind):
         return (below[kind] & individuals).union(*map(members, below[kind] - individuals))
 
-    select = bundled_kb.context.graph.select
+    select = bundled_kb.graph.select
     defined = [row["kind"] for row in select("SELECT ?kind { ?kind owl:equivalentClass [] }")]
     for kind in (*defined, *(CNS + name for name in ("Sample", "Gene", "ClinicalAttribute"))):
         assert {row["it"] for row in select(f"SELECT ?it {{ ?it a <{kind}> }}")} == members(kind) != set()
@@ -86,7 +86,7 @@ def test_the_graph_has_the_members_that_hermit_infers(inferred, bundled_kb):
 
 def test_the_graph_has_the_inverses_that_hermit_infers(inferred, bundled_kb):
     known = dict(re.findall(r"^<(\S+)> \(known instances: (.*)\| possible", inferred, flags=re.MULTILINE))
-    select = bundled_kb.context.graph.select
+    select = bundled_kb.graph.select
     relations = select(
         "SELECT ?it { { ?it owl:inverseOf|^owl:inverseOf [] } UNION { ?it a owl:SymmetricProperty } }"
     )

@@ -14,9 +14,9 @@ from analytics.statistics.pca import Projection, fit_projection
 from analytics.types import Indices, Mask, Matrix, Vector
 from app.errors import Conflict
 from app.knowledge import views
-from app.knowledge.context import Context
 from app.knowledge.measurements import Measurements, measured
 from app.knowledge.reference import Reference, reference_labels
+from app.knowledge.repository import Repository
 from app.knowledge.services.samples import stored_sample
 from app.storage import cohorts, profiles, samples
 
@@ -79,10 +79,10 @@ class _Ranks:
 class _Subsample:
     """Enough of a reference to draw it, which is quick to load however large the cohort."""
 
-    def __init__(self, context: Context, task_id: str) -> None:
-        task = context.task(task_id)
-        cohort = context.cohort(task.model.cohort)
-        with context.record.reading() as db:
+    def __init__(self, repository: Repository, task_id: str) -> None:
+        task = repository.task(task_id)
+        cohort = repository.cohort(task.model.cohort)
+        with repository.database.reading() as db:
             observed = reference_labels(db, task)
             if not (members := list(observed)):
                 raise Conflict(f"The task {task_id!r} has no reference samples left.")
@@ -138,9 +138,9 @@ class Newcomers:
 
 
 class Charts:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._load = lru_cache(8)(lambda task_id, *state: _Subsample(context, task_id))
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._load = lru_cache(8)(lambda task_id, *state: _Subsample(repository, task_id))
 
     def sample_map(self, task_id: str) -> SampleMap:
         subsample = self._subsample(task_id)
@@ -186,12 +186,12 @@ class Charts:
 
     def stored(self, task_id: str, sample_id: str) -> Newcomers:
         """A stored sample, by the values that this task diagnosed."""
-        cohort = self._context.cohort(self._context.task(task_id).model.cohort)
-        with self._context.record.reading() as db:
+        cohort = self._repository.cohort(self._repository.task(task_id).model.cohort)
+        with self._repository.database.reading() as db:
             if (values := profiles.in_cohort(db, sample_id, cohort.id)) is None:
                 features, values = measured(db, stored_sample(db, sample_id))
             else:
-                features = self._context.read(profiles.features, cohort.platform)
+                features = self._repository.read(profiles.features, cohort.platform)
         return self.newcomers(task_id, features, values[None])
 
     def _coordinates(self, task_id: str, ids: Set[str]) -> dict[str, Vector]:
@@ -200,7 +200,7 @@ class Charts:
         projection, cohort = subsample.projection, subsample.reference.data.cohort
         known = dict(zip(subsample.shown.ids, projection.coordinates, strict=True))
         if hidden := ids - known.keys():
-            with self._context.record.reading() as db:
+            with self._repository.database.reading() as db:
                 members = [id_ for id_ in cohorts.members(db, cohort.id) if id_ in hidden]
                 for start in range(0, len(members), _LOADED_AT_ONCE):
                     some = Measurements.load(db, cohort, members[start : start + _LOADED_AT_ONCE])
@@ -209,5 +209,5 @@ class Charts:
         return known
 
     def _subsample(self, task_id: str) -> _Subsample:
-        model = self._context.task(task_id).model
-        return self._load(task_id, model.version, self._context.cohort(model.cohort).revision)
+        model = self._repository.task(task_id).model
+        return self._load(task_id, model.version, self._repository.cohort(model.cohort).revision)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from analytics.registry import DEFAULT_SELECTOR, SELECTORS
 from app.errors import BadInput, Forbidden
-from app.knowledge import erasure, published, views
-from app.knowledge.context import Context
+from app.knowledge import builtin, erasure, views
 from app.knowledge.files import Upload, on_disk
 from app.knowledge.measurements import gene_columns
 from app.knowledge.names import check_free, check_unreserved, checked_name, chosen, task_id
-from app.knowledge.work.orders import AddCohort, Fetch, Refit
+from app.knowledge.repository import Repository
+from app.knowledge.work.requests import AddCohort, Fetch, Refit
 from app.storage import cohorts, profiles, samples, tasks
 from app.storage.jobs import Job
 
@@ -18,26 +18,26 @@ Row = Sequence[object]
 
 
 class Cohorts:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
 
     def every(self) -> list[views.Cohort]:
-        return [self.get(cohort_id) for cohort_id in self._context.cohorts()]
+        return [self.get(cohort_id) for cohort_id in self._repository.cohorts()]
 
     def get(self, cohort_id: str) -> views.Cohort:
-        context = self._context
-        cohort = context.cohort(cohort_id)
-        names = context.read(profiles.features, cohort.platform)
+        repository = self._repository
+        cohort = repository.cohort(cohort_id)
+        names = repository.read(profiles.features, cohort.platform)
         return views.Cohort(
             id=cohort.id,
             study=cohort.study,
             source=cohort.source,
             published=cohort.published,
-            samples=len(context.read(cohorts.members, cohort.id)),
+            samples=len(repository.read(cohorts.members, cohort.id)),
             features=len(names),
             mapped_features=sum(feature.gene is not None for feature in gene_columns(names).values()),
             patient_column=cohort.patient_column,
-            tasks=tuple(id_ for id_, task in context.tasks().items() if task.model.cohort == cohort.id),
+            tasks=tuple(id_ for id_, task in repository.tasks().items() if task.model.cohort == cohort.id),
             notes=tuple(cohort.notes),
         )
 
@@ -59,7 +59,7 @@ class Cohorts:
         selector = chosen(selector, SELECTORS, "selector")
         task_ids = [task_id(name, column) for column in columns]
         check_unreserved(name, task_ids)
-        with self._context.record.reading() as db:
+        with self._repository.database.reading() as db:
             check_free(db, name, task_ids)
 
         def work(folder: Path) -> AddCohort:
@@ -68,41 +68,41 @@ class Cohorts:
                 name, on_disk(expression, folder / "matrix"), labelled, columns, patient, selector
             )
 
-        return self._context.jobs.start(work)
+        return self._repository.jobs.start(work)
 
     def fetch(self, study: views.Study, folder: Path | None = None) -> Job:
-        study_id = {"pomeroy": published.POMEROY, "northcott": published.NORTHCOTT}[study]
-        return self._context.jobs.start(Fetch(study_id, folder))
+        study_id = {"pomeroy": builtin.POMEROY, "northcott": builtin.NORTHCOTT}[study]
+        return self._repository.jobs.start(Fetch(study_id, folder))
 
     def delete(self, cohort_id: str) -> None:
-        cohort = self._context.cohort(cohort_id)
-        if cohort.study == published.POMEROY:
+        cohort = self._repository.cohort(cohort_id)
+        if cohort.study == builtin.POMEROY:
             raise Forbidden(f"The cohort {cohort_id!r} is built in, and cannot be deleted.")
-        with self._context.record.erasing() as db:
+        with self._repository.database.erasing() as db:
             erasure.remove_cohort(db, cohort)
 
     def refit_outdated(self) -> list[Job]:
-        context = self._context
+        repository = self._repository
         due = {
             task.model.cohort
-            for task in context.tasks().values()
-            if task.revision != context.cohort(task.model.cohort).revision
+            for task in repository.tasks().values()
+            if task.revision != repository.cohort(task.model.cohort).revision
         }
-        return [context.jobs.start_once(Refit(cohort_id)) for cohort_id in sorted(due)]
+        return [repository.jobs.start_once(Refit(cohort_id)) for cohort_id in sorted(due)]
 
     def expression(self, cohort_id: str) -> Iterator[Row]:
         """A header, then one row for each sample, so that a large cohort is never held whole."""
-        context = self._context
-        cohort = context.cohort(cohort_id)
+        repository = self._repository
+        cohort = repository.cohort(cohort_id)
         names, ids = (
-            context.read(profiles.features, cohort.platform),
-            context.read(cohorts.members, cohort.id),
+            repository.read(profiles.features, cohort.platform),
+            repository.read(cohorts.members, cohort.id),
         )
 
         def rows() -> Iterator[Row]:
             yield ("sample", *names)
             for id_ in ids:
-                with context.record.reading() as db:
+                with repository.database.reading() as db:
                     sample, values = (
                         samples.with_ids(db, [id_]).get(id_),
                         profiles.in_cohort(db, id_, cohort.id),
@@ -114,12 +114,12 @@ class Cohorts:
 
     def sample_table(self, cohort_id: str) -> list[Row]:
         """The table as it was added, with any labels confirmed since."""
-        cohort = self._context.cohort(cohort_id)
-        with self._context.record.reading() as db:
+        cohort = self._repository.cohort(cohort_id)
+        with self._repository.database.reading() as db:
             ids = cohorts.members(db, cohort.id)
             stored = samples.with_ids(db, ids)
             columns = {
-                task.question.id: task.question.label_column for task in tasks.of_cohort(db, cohort.id)
+                task.definition.id: task.definition.label_column for task in tasks.of_cohort(db, cohort.id)
             }
         rows = [
             stored[id_].attributes

@@ -12,13 +12,13 @@ import numpy as np
 from analytics.registry import CLASSIFIERS
 from app.errors import Conflict, NotFound
 from app.genes.catalogue import load_catalogue
-from app.knowledge import published, rendering, views
-from app.knowledge.context import Context
+from app.knowledge import builtin, graph, views
+from app.knowledge.builtin import DEFAULT_TASK, POSTED
 from app.knowledge.files import Upload
 from app.knowledge.measurements import measured
 from app.knowledge.names import checked_name, chosen, listed
 from app.knowledge.presenting import Presenter
-from app.knowledge.published import MEDULLOBLASTOMA, MEDULLOBLASTOMA_TASKS, POSTED, SUBGROUP, TUMOUR_TYPE
+from app.knowledge.repository import Repository
 from app.knowledge.services.samples import stored_sample
 from app.settings import MEGABYTE
 from app.storage import profiles, samples, tasks
@@ -44,15 +44,15 @@ class _Result:
 
 
 class Diagnoses:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
 
     def read(self, source: Path | Upload) -> Expression:
         """A file of samples to diagnose."""
         from app.readers.expression import read_expression
         from app.readers.limits import Limits
 
-        settings = self._context.settings
+        settings = self._repository.settings
         limits = Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_diagnosis_cells)
         file = source if isinstance(source, Path) else source.content
         return read_expression(
@@ -62,20 +62,20 @@ class Diagnoses:
     def diagnose(
         self,
         expression: Expression,
-        task_id: str = TUMOUR_TYPE.id,
+        task_id: str = DEFAULT_TASK,
         *,
         second_opinions: Collection[str] = (),
     ) -> list[views.Diagnosis]:
         """Stores nothing."""
         results = self._results(expression, task_id)
         opinions = self._opinions(expression, task_id, results, second_opinions)
-        with self._context.record.reading() as db:
+        with self._repository.database.reading() as db:
             return self._present(db, results, expression.samples, [None] * len(results), opinions)
 
     def store(
         self,
         expression: Expression,
-        task_id: str = TUMOUR_TYPE.id,
+        task_id: str = DEFAULT_TASK,
         *,
         second_opinions: Collection[str] = (),
     ) -> list[views.Diagnosis]:
@@ -84,7 +84,7 @@ class Diagnoses:
         results = self._results(expression, task_id)
         opinions = self._opinions(expression, task_id, results, second_opinions)
         ids = [secrets.token_hex(8) for _ in names]
-        with self._context.record.changing() as db:
+        with self._repository.database.changing() as db:
             if taken := samples.taken_names(db, POSTED, names):
                 raise Conflict(
                     f"A sample named {listed(taken)} is stored already. Rename this one, or delete that one."
@@ -95,12 +95,12 @@ class Diagnoses:
             _save(db, dict(zip(ids, results, strict=True)))
             return self._present(db, results, names, ids, opinions)
 
-    def renew(self, sample_id: str, task_id: str = TUMOUR_TYPE.id) -> views.Diagnosis:
+    def renew(self, sample_id: str, task_id: str = DEFAULT_TASK) -> views.Diagnosis:
         """Diagnose a posted sample with a task's present model, in place of any earlier diagnosis."""
         from app.readers.expression import Expression
 
-        cohort = self._context.task(task_id).model.cohort
-        with self._context.record.reading() as db:
+        cohort = self._repository.task(task_id).model.cohort
+        with self._repository.database.reading() as db:
             sample = stored_sample(db, sample_id)
             if sample.study != POSTED or cohort in sample.cohorts:
                 raise Conflict(
@@ -108,9 +108,10 @@ class Diagnoses:
                 )
             features, values = measured(db, sample)
         results = self._results(Expression((sample.name,), features, values[None]), task_id)
-        with self._context.record.changing() as db:
-            if task_id == TUMOUR_TYPE.id:  # they followed from the call that is being replaced
-                tasks.remove_diagnoses(db, sample.id, MEDULLOBLASTOMA_TASKS)
+        with self._repository.database.changing() as db:
+            # They followed from the call that is being replaced.
+            following = [subtask for subtask, (parent, _) in builtin.PARENTS.items() if parent == task_id]
+            tasks.remove_diagnoses(db, sample.id, following)
             _save(db, {stored_sample(db, sample.id).id: results[0]})
             return self._present(db, results, [sample.name], [sample.id], [{}])[0]
 
@@ -122,14 +123,15 @@ class Diagnoses:
 
         def diagnose(task: str, rows: Sequence[int] = range(len(values))) -> list[StoredDiagnosis]:
             some = values if len(rows) == len(values) else values[rows]
-            return self._context.reference(task).diagnose(features, some, [kinds[row] for row in rows])
+            return self._repository.reference(task).diagnose(features, some, [kinds[row] for row in rows])
 
         diagnoses = diagnose(task_id)
-        if task_id in MEDULLOBLASTOMA_TASKS:
-            diagnoses = list(map(_unless_another_tumour, diagnoses, diagnose(TUMOUR_TYPE.id), strict=True))
+        if task_id in builtin.PARENTS:
+            above = diagnose(builtin.PARENTS[task_id][0])
+            diagnoses = list(map(_unless_another_class, diagnoses, above, strict=True))
         results = [_Result(diagnosis) for diagnosis in diagnoses]
-        if rows := [row for row, one in enumerate(diagnoses) if _leads_on(one)]:
-            for subtask in filter(self._context.tasks().__contains__, MEDULLOBLASTOMA_TASKS):
+        for subtask in filter(self._repository.tasks().__contains__, builtin.PARENTS):
+            if rows := [row for row, one in enumerate(diagnoses) if subtask in _subtasks(one)]:
                 for row, diagnosis in zip(rows, diagnose(subtask, rows), strict=True):
                     results[row].subtasks.append(diagnosis)
         return results
@@ -140,11 +142,11 @@ class Diagnoses:
         """Other classifiers notice no strange sample, so they are asked only where the task can judge."""
         opinions: list[dict[str, str | None]] = [{} for _ in results]
         names = [chosen(name, CLASSIFIERS, "classifier") for name in classifiers]
-        if not names or task_id in published.UNPROVEN:
+        if not names or task_id in builtin.UNPROVEN:
             return opinions
         from analytics.baselines.opinions import second_opinions
 
-        reference = self._context.reference(task_id)
+        reference = self._repository.reference(task_id)
         rows_by_twin = defaultdict(list)
         for row, result in enumerate(results):
             if result.diagnosis.refusal in (None, "uncertain"):
@@ -166,14 +168,14 @@ class Diagnoses:
         ids: Sequence[str | None],
         opinions: Sequence[Mapping[str, str | None]],
     ) -> list[views.Diagnosis]:
-        known = self._context.tasks()
+        known = self._repository.tasks()
         present = Presenter(db, (one for result in results for one in result.all), known)
-        advice = () if SUBGROUP.id in known else (published.HOW_TO_GET_SUBGROUP,)
+        hints = {id_: task.hint for id_, task in builtin.TASKS.items() if task.hint and id_ not in known}
         return [
             present(result.diagnosis, name, id_).model_copy(
                 update={
                     "subtasks": tuple(present(one, name, id_) for one in result.subtasks),
-                    "notes": (advice if _leads_on(result.diagnosis) else ())
+                    "notes": tuple(hints[id_] for id_ in _subtasks(result.diagnosis) if id_ in hints)
                     + ((_NO_TIE_BREAK,) if opinion and not result.diagnosis.prediction.call else ()),
                     "second_opinions": tuple(
                         views.SecondOpinion(
@@ -189,15 +191,16 @@ class Diagnoses:
         ]
 
 
-def _leads_on(diagnosis: StoredDiagnosis) -> bool:
-    return (diagnosis.prediction.model.task, diagnosis.prediction.call) == (TUMOUR_TYPE.id, MEDULLOBLASTOMA)
+def _subtasks(diagnosis: StoredDiagnosis) -> list[str]:
+    return builtin.subtasks(diagnosis.prediction.model.task, diagnosis.prediction.call)
 
 
-def _unless_another_tumour(diagnosis: StoredDiagnosis, tumour_type: StoredDiagnosis) -> StoredDiagnosis:
-    """A reference of medulloblastomas alone would find a subgroup for a glioma too."""
-    if (best := tumour_type.prediction.best) in (None, MEDULLOBLASTOMA):
+def _unless_another_class(diagnosis: StoredDiagnosis, above: StoredDiagnosis) -> StoredDiagnosis:
+    """A reference of one tumour's subgroups would find a subgroup for any other tumour too."""
+    parent, label = builtin.PARENTS[diagnosis.prediction.model.task]
+    if (best := above.prediction.best) in (None, label):
         return diagnosis
-    reason = f"This task is for medulloblastomas, and {TUMOUR_TYPE.id} finds this sample more like {best}."
+    reason = f"This task is for {label}s, and {parent} finds this sample more like {best}."
     return replace(
         diagnosis, prediction=replace(diagnosis.prediction, call=None, reason=reason), refusal="inapplicable"
     )
@@ -208,4 +211,4 @@ def _save(db: Connection, results: Mapping[str, _Result]) -> None:
     if gone := {diagnosis.prediction.model.task for _, diagnosis in stored} - tasks.ids(db):
         raise NotFound(f"The task {listed(gone)} has been deleted.")
     tasks.put_diagnoses(db, stored)
-    rendering.put_samples(db, results)
+    graph.put_samples(db, results)

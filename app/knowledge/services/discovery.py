@@ -5,22 +5,22 @@ from functools import lru_cache
 from app.errors import BadInput, NotFound
 from app.genes.catalogue import load_catalogue
 from app.knowledge import views
-from app.knowledge.context import Context
 from app.knowledge.names import chosen
+from app.knowledge.repository import Repository
 from app.storage import chunks, tasks
 from ontology import facts, queries
 from ontology.store.graph import Graph
 
 
 class Discovery:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
         self._discriminant = lru_cache(64)(self._query_discriminant)
 
     def discriminant_genes(self, task_id: str, label: str | None = None) -> list[views.DiscriminantGene]:
         """Asked of the graph, so that REST and SPARQL cannot disagree."""
-        context, classes = self._context, self._classes(task_id, label)
-        genes = self._discriminant(task_id, context.read(chunks.changed_at, f"task:{task_id}"))
+        repository, classes = self._repository, self._classes(task_id, label)
+        genes = self._discriminant(task_id, repository.read(chunks.changed_at, f"task:{task_id}"))
         return [gene for gene in genes if gene.label in classes]
 
     def enrichment(self, task_id: str, label: str | None = None) -> list[views.Enrichment]:
@@ -32,7 +32,7 @@ class Discovery:
         ]
 
     def treatments(self, task_id: str) -> list[views.Treatment]:
-        reliable = self._context.task(task_id).model.reliable
+        reliable = self._repository.task(task_id).model.reliable
         return [views.Treatment(**vars(one), reliable=reliable) for one in self._findings(task_id).treatments]
 
     def networks(self, task_id: str, label: str | None = None) -> list[views.Network]:
@@ -51,7 +51,7 @@ class Discovery:
             raise BadInput("A name goes with `by` set to gene or attribute.")
         from app.discovery.survival import survival_by
 
-        reference = self._context.reference(task_id)
+        reference = self._repository.reference(task_id)
         evidence = reference.evidence()
         if by == "attribute":
             return [survival_by(evidence, by, name)]
@@ -66,13 +66,13 @@ class Discovery:
 
     def _query_discriminant(self, task_id: str, changed_at: int | None) -> list[views.DiscriminantGene]:
         """Of the task's own triples, so that neither the samples' loading nor their changes delay it."""
-        with self._context.record.reading() as db:
+        with self._repository.database.reading() as db:
             graph = Graph.of(chunks.with_needs(db, f"task:{task_id}", except_kind="term"))
         return [views.DiscriminantGene.of(task_id, one) for one in queries.discriminant_genes(graph, task_id)]
 
     def _findings(self, task_id: str) -> facts.Findings:
-        return self._context.read(tasks.findings, self._context.task(task_id).question.id)
+        return self._repository.read(tasks.findings, self._repository.task(task_id).definition.id)
 
     def _classes(self, task_id: str, label: str | None) -> tuple[str, ...]:
-        classes = self._context.task(task_id).model.classes
+        classes = self._repository.task(task_id).model.classes
         return (chosen(label, classes, "class"),) if label else classes

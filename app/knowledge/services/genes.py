@@ -7,8 +7,8 @@ from analytics.features import Feature
 from app.errors import NotFound
 from app.genes.catalogue import load_catalogue
 from app.knowledge import views
-from app.knowledge.context import Context
 from app.knowledge.measurements import gene_columns
+from app.knowledge.repository import Repository
 from app.storage import profiles
 from ontology import queries
 from ontology.vocabulary import gene_iri
@@ -31,12 +31,14 @@ class _Platform:
 
 
 class Genes:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._platform = lru_cache(32)(lambda platform: _Platform(context.read(profiles.features, platform)))
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._platform = lru_cache(32)(
+            lambda platform: _Platform(repository.read(profiles.features, platform))
+        )
 
     def get(self, text: str) -> views.Gene:
-        return self._context.remembered(("gene", text), lambda: self._gene(self.identify(text)))
+        return self._repository.remembered(("gene", text), lambda: self._gene(self.identify(text)))
 
     def search(self, text: str) -> list[views.GeneSummary]:
         found = filter(None, [self._find(text), *load_catalogue().search(text, _MATCHES)])
@@ -53,10 +55,10 @@ class Genes:
         return gene_iri(_subject(gene.id))
 
     def samples_with(self, text: str, task: str | None) -> set[str]:
-        return queries.samples_with_gene(self._context.graph, _subject(self.identify(text)), task)
+        return queries.samples_with_gene(self._repository.graph, _subject(self.identify(text)), task)
 
     def _platforms(self) -> dict[str, _Platform]:
-        return {id_: self._platform(cohort.platform) for id_, cohort in self._context.cohorts().items()}
+        return {id_: self._platform(cohort.platform) for id_, cohort in self._repository.cohorts().items()}
 
     def _find(self, text: str) -> str | None:
         """A known gene wins over a feature that merely has the same name, such as a row number."""
@@ -68,7 +70,7 @@ class Genes:
         return load_catalogue().find(text) or min(measured, default=None)
 
     def _gene(self, gene: str) -> views.Gene:
-        graph, subject, catalogue = self._context.graph, _subject(gene), load_catalogue()
+        graph, subject, catalogue = self._repository.graph, _subject(gene), load_catalogue()
         known = {}
         if isinstance(subject, str):
             info = catalogue.gene(subject)

@@ -1,15 +1,17 @@
 """The graph as a whole: users' queries, exports, imported ontologies, validation and publishing."""
 
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from app.errors import Conflict, NotFound, TooLarge
-from app.knowledge import erasure, rendering, views
-from app.knowledge.context import Context
+from app.knowledge import erasure, graph, views
 from app.knowledge.files import Upload
 from app.knowledge.names import checked_name
+from app.knowledge.repository import Repository
 from app.settings import MEGABYTE
 from app.storage import chunks, ontologies
 from app.storage.chunks import ChunkLog
@@ -17,6 +19,7 @@ from app.storage.documents import StoredOntology
 from ontology.exchange.exporting import Content, Format, export
 from ontology.exchange.importing import read_ontology
 from ontology.store.pool import QueryLimits, QueryPool
+from ontology.vocabulary import BGO_ONTOLOGY, CNS_ONTOLOGY
 
 if TYPE_CHECKING:
     from ontology.exchange.validation import Report
@@ -27,20 +30,47 @@ FILE_TYPES: dict[str, tuple[Format, str]] = {
     ".jsonld": ("jsonld", "application/ld+json"),
     ".zip": ("zip", "application/zip"),
 }
+_CLASSES = f"""
+SELECT ?class ?module ?label ?definition ?parent WHERE {{
+  VALUES ?module {{ <{CNS_ONTOLOGY}> <{BGO_ONTOLOGY}> }}
+  ?class rdfs:isDefinedBy ?module ; a owl:Class ; rdfs:label ?label ; obo:IAO_0000115 ?definition .
+  OPTIONAL {{ ?class rdfs:subClassOf ?parent . ?parent rdfs:isDefinedBy ?module }}
+}} ORDER BY LCASE(?label)"""
+# Individuals of the same types are counted together, so that few rows leave the store.
+_TYPES = """
+SELECT ?types (COUNT(*) AS ?individuals) WHERE {
+  SELECT (GROUP_CONCAT(STR(?type)) AS ?types) WHERE { ?individual a ?type } GROUP BY ?individual
+} GROUP BY ?types"""
+
+
+@dataclass(frozen=True)
+class OntologyClass:
+    """`individuals` includes those of its subclasses."""
+
+    iri: str
+    module: str
+    label: str
+    definition: str
+    parents: tuple[str, ...]
+    individuals: int
 
 
 class Ontology:
-    def __init__(self, context: Context) -> None:
-        self._context, settings = context, context.settings
+    def __init__(self, repository: Repository) -> None:
+        self._repository, settings = repository, repository.settings
         limits = QueryLimits(
             settings.query_seconds, settings.query_memory_mb, settings.query_result_mb, settings.query_workers
         )
-        self.queries = QueryPool(ChunkLog(context.record), limits)
+        self.queries = QueryPool(ChunkLog(repository.database), limits)
 
     def describe(self, iri: str, media_type: str) -> bytes:
-        if not (triples := self._context.graph.describe(iri, media_type)):
+        if not (triples := self._repository.graph.describe(iri, media_type)):
             raise NotFound(f"The graph says nothing of {iri}.")
         return triples
+
+    def classes(self) -> list[OntologyClass]:
+        """The classes of the two modules, in the order of their labels."""
+        return self._repository.remembered("classes", lambda: _classes(self._repository))
 
     def export(self, format: Format = "rdfxml", content: Content = "all") -> bytes:
         return export(self._chunks(), format=format, content=content)
@@ -53,10 +83,10 @@ class Ontology:
     def publish(self, url: str, graph_iri: str | None = None, user: str | None = None) -> int:
         from ontology.store.publishing import DEFAULT_GRAPH, publish
 
-        secret = self._context.settings.publish_password
+        secret = self._repository.settings.publish_password
         password = secret.get_secret_value() if secret else None
         # Two runs at once would share the store's staging graph.
-        with FileLock(self._context.settings.data_dir / "publish.lock", mode=0o600):
+        with FileLock(self._repository.settings.data_dir / "publish.lock", mode=0o600):
             return publish(
                 self._chunks(), url, graph_iri=graph_iri or DEFAULT_GRAPH, user=user, password=password
             )
@@ -64,33 +94,52 @@ class Ontology:
     def imported(self) -> list[views.ImportedOntology]:
         return [
             views.ImportedOntology(name=name, **vars(one))
-            for name, one in self._context.read(ontologies.every).items()
+            for name, one in self._repository.read(ontologies.every).items()
         ]
 
     def add(self, source: Path | Upload, name: str | None = None) -> views.ImportedOntology:
         name = checked_name(name or source.name, "ontology")
-        limit = self._context.settings.max_ontology_mb
+        limit = self._repository.settings.max_ontology_mb
         with source.open("rb") if isinstance(source, Path) else source.content as file:
             if len(data := file.read(limit * MEGABYTE + 1)) > limit * MEGABYTE:
                 raise TooLarge(f"The ontology is over the limit of {limit} MB. Raise CNSKB_MAX_ONTOLOGY_MB.")
         found = read_ontology(data, source.name)
         stored = StoredOntology(found.triples, found.kept, found.dropped, tuple(found.ignored_imports))
-        with self._context.record.erasing() as db:
+        with self._repository.database.erasing() as db:
             if name in ontologies.every(db):
                 raise Conflict(
                     f"An ontology named {name!r} is stored already. Delete it first, or give another name."
                 )
             ontologies.put(db, name, stored)
-            rendering.put_ontology(db, name, stored.triples)
+            graph.put_ontology(db, name, stored.triples)
             erasure.remove_notes_on_absent_samples(db)
             return views.ImportedOntology(name=name, **vars(ontologies.every(db)[name]))
 
     def remove(self, name: str) -> None:
-        with self._context.record.erasing() as db:
+        with self._repository.database.erasing() as db:
             if not ontologies.remove(db, name):
                 raise NotFound(f"No ontology named {name!r} has been imported.")
-            rendering.drop(db, ["import"], [name])
+            graph.drop(db, ["import"], [name])
 
     def _chunks(self) -> list[tuple[str, str]]:
-        with self._context.record.reading() as db:
+        with self._repository.database.reading() as db:
             return chunks.present(db)
+
+
+def _classes(repository: Repository) -> list[OntologyClass]:
+    described, parents = {}, defaultdict(list)
+    for row in repository.graph.select(_CLASSES):
+        iri = str(row["class"])
+        described[iri] = (str(row["module"]), str(row["label"]), str(row["definition"]))
+        if row["parent"]:
+            parents[iri].append(str(row["parent"]))
+    counts: Counter[str] = Counter()
+    for row in repository.graph.select(_TYPES):
+        types = set(str(row["types"]).split())
+        while above := {parent for iri in types for parent in parents[iri]} - types:
+            types |= above
+        counts.update(dict.fromkeys(types, int(row["individuals"] or 0)))
+    return [
+        OntologyClass(iri, *words, tuple(dict.fromkeys(parents[iri])), counts[iri])
+        for iri, words in described.items()
+    ]

@@ -7,11 +7,11 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import BadInput, Conflict, Forbidden, NotFound
-from app.knowledge import confirming, erasure, views
-from app.knowledge.context import Context
+from app.knowledge import erasure, labels, views
 from app.knowledge.measurements import measured
 from app.knowledge.names import chosen
 from app.knowledge.presenting import Presenter
+from app.knowledge.repository import Repository
 from app.knowledge.services.cohorts import Cohorts, Row
 from app.knowledge.services.genes import Genes
 from app.storage import cohorts, samples, tasks
@@ -54,42 +54,42 @@ _CLINICAL = ("sex", "status", "age_range", "histology", "chang_t", "chang_m")
 
 
 class Samples:
-    def __init__(self, context: Context, genes: Genes, cohorts: Cohorts) -> None:
-        self._context, self._genes, self._cohorts = context, genes, cohorts
+    def __init__(self, repository: Repository, genes: Genes, cohorts: Cohorts) -> None:
+        self._repository, self._genes, self._cohorts = repository, genes, cohorts
 
     def find(self, wanted: SampleFilter | None = None) -> list[views.Sample]:
         wanted = wanted or SampleFilter()
 
         def matching() -> list[views.Sample]:
             tests = self._tests(wanted)
-            everyone = self._context.read(samples.every)
+            everyone = self._repository.read(samples.every)
             return [views.Sample(**vars(one)) for one in everyone if all(test(one) for test in tests)]
 
-        return self._context.remembered(("samples", wanted.model_dump_json()), matching)
+        return self._repository.remembered(("samples", wanted.model_dump_json()), matching)
 
     def get(self, id_or_name: str) -> views.SampleDetail:
-        return self._context.read(self._detail, id_or_name)
+        return self._repository.read(self._detail, id_or_name)
 
     def values(self, sample_id: str) -> list[Row]:
         """A header, then each feature with its value."""
-        with self._context.record.reading() as db:
+        with self._repository.database.reading() as db:
             sample = stored_sample(db, sample_id)
             return [("feature", sample.name), *zip(*measured(db, sample), strict=True)]
 
     def delete(self, sample_id: str) -> list[Job]:
         """Returns the jobs that refit the tasks whose reference it was in."""
         try:
-            with self._context.record.erasing() as db:
+            with self._repository.database.erasing() as db:
                 erasure.remove_sample(db, _changeable(db, sample_id))
         finally:  # the sample may be gone though the file could not be rewritten
             refits = self._cohorts.refit_outdated()
         return refits
 
     def confirm(self, sample_id: str, task_id: str, label: str) -> tuple[str, list[Job]]:
-        """Record an observed label. Returns what that did, in words, and the jobs that refit tasks."""
-        self._context.task(task_id)
-        with self._context.record.changing() as db:
-            obstacle = confirming.confirm(db, _changeable(db, sample_id), task_id, label)
+        """Database an observed label. Returns what that did, in words, and the jobs that refit tasks."""
+        self._repository.task(task_id)
+        with self._repository.database.changing() as db:
+            obstacle = labels.confirm(db, _changeable(db, sample_id), task_id, label)
         effect = (
             f"It does not join the reference: {obstacle}."
             if obstacle
@@ -100,31 +100,31 @@ class Samples:
     def _detail(self, db: Connection, id_or_name: str) -> views.SampleDetail:
         sample = stored_sample(db, id_or_name)
         stored = tasks.diagnoses_of(db, sample.id)
-        present = Presenter(db, stored, self._context.tasks())
+        present = Presenter(db, stored, self._repository.tasks())
         return views.SampleDetail(
             **asdict(sample), diagnoses=tuple(present(one, sample.name, sample.id) for one in stored)
         )
 
     def _tests(self, wanted: SampleFilter) -> list[Callable[[StoredSample], bool]]:
-        context = self._context
-        asked = {wanted.task: context.task(wanted.task)} if wanted.task else context.tasks()
+        repository = self._repository
+        asked = {wanted.task: repository.task(wanted.task)} if wanted.task else repository.tasks()
         classes = dict.fromkeys(label for task in asked.values() for label in task.model.classes)
         among: list[set[str]] = []
         tests: list[Callable[[StoredSample], bool]] = [lambda one: all(one.id in ids for ids in among)]
         if wanted.task:
-            among.append(context.read(samples.touched_by, wanted.task))
+            among.append(repository.read(samples.touched_by, wanted.task))
         if wanted.label:
             label = chosen(wanted.label, classes, "class")
             tests.append(lambda one: any(one.labels.get(task) == label for task in asked))
         if wanted.call:
             called = chosen(wanted.call, classes, "class")
             among.append(
-                {id_ for id_, task, call in context.read(tasks.calls) if task in asked and call == called}
+                {id_ for id_, task, call in repository.read(tasks.calls) if task in asked and call == called}
             )
         if wanted.gene:
             among.append(self._genes.samples_with(wanted.gene, wanted.task))
         if wanted.cohort:
-            among.append(set(context.read(cohorts.members, context.cohort(wanted.cohort).id)))
+            among.append(set(repository.read(cohorts.members, repository.cohort(wanted.cohort).id)))
         if wanted.study:
             tests.append(lambda one: one.study == wanted.study)
         if part := wanted.name:
@@ -132,7 +132,7 @@ class Samples:
         if not all(":" in pair for pair in wanted.attribute):
             raise BadInput("Write `attribute` as COLUMN:VALUE, such as sex:female.")
         if wanted.attribute or wanted.chemotherapy or any(getattr(wanted, name) for name in _CLINICAL):
-            by_task = {id_: task.model.classes for id_, task in context.tasks().items()}
+            by_task = {id_: task.model.classes for id_, task in repository.tasks().items()}
             tests.append(lambda one: _has_attributes(one, by_task, wanted))
         return tests
 

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, PANEL_TOLERANCE, SELECTORS
 from app.errors import BadInput, NotFound
-from app.knowledge import published, views
-from app.knowledge.context import Context
+from app.knowledge import builtin, views
 from app.knowledge.names import chosen
-from app.knowledge.work.orders import Compare, FindPanel, Refit
+from app.knowledge.repository import Repository
+from app.knowledge.work.requests import Compare, FindPanel, Refit
 from app.storage import tasks
 from app.storage.jobs import Job
 from app.storage.tasks import Analysis
@@ -15,41 +15,41 @@ from ontology import facts
 
 
 class Tasks:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
 
     def every(self) -> list[views.Task]:
-        return [self.get(task_id) for task_id in self._context.tasks()]
+        return [self.get(task_id) for task_id in self._repository.tasks()]
 
     def get(self, task_id: str) -> views.Task:
-        task = self._context.task(task_id)
+        task = self._repository.task(task_id)
         model = task.model
-        caveat = published.CAVEATS.get(task_id)
+        caveat = builtin.TASKS[task_id].caveat if task_id in builtin.TASKS else None
         return views.Task(
             id=task_id,
-            title=task.question.title,
+            title=task.definition.title,
             classes=model.classes,
             cohort=model.cohort,
             samples=sum(one.samples for one in task.evaluation.per_class.values()),
             reliable=model.reliable,
-            makes_calls=model.reliable and task_id not in published.UNPROVEN,
+            makes_calls=model.reliable and task_id not in builtin.UNPROVEN,
             performance=task.evaluation,
             method=model.method,
             settings=model.settings,
             model_version=model.version,
-            outdated=task.revision != self._context.cohort(model.cohort).revision,
+            outdated=task.revision != self._repository.cohort(model.cohort).revision,
             notes=(caveat, *task.notes) if caveat else task.notes,
         )
 
     def use_selector(self, task_id: str, selector: str) -> Job:
         selectors = {task_id: chosen(selector, SELECTORS, "selector")}
-        return self._context.jobs.start(Refit(self._cohort(task_id), selectors))
+        return self._repository.jobs.start(Refit(self._cohort(task_id), selectors))
 
     def compare(
         self, task_id: str, classifiers: Collection[str] = (), selectors: Collection[str] = ()
     ) -> Job:
         """By default, every classifier with the task's own selector."""
-        return self._context.jobs.start(
+        return self._repository.jobs.start(
             Compare(
                 self._cohort(task_id),
                 task_id,
@@ -69,16 +69,16 @@ class Tasks:
         if not 0 <= tolerance < 1:
             raise BadInput(f"The tolerance is a fraction from 0 up to 1, such as 0.05, not {tolerance}.")
         classifier = chosen(classifier, CLASSIFIERS, "classifier")
-        return self._context.jobs.start(
+        return self._repository.jobs.start(
             FindPanel(self._cohort(task_id), task_id, selector, classifier, tolerance)
         )
 
     def rules(self, task_id: str, genes: int = 2) -> views.Rules:
         """ECF's rules on this many genes for each class."""
-        from app.knowledge.work.analysing import rules_of
+        from app.knowledge.work.analyses import rules_of
 
-        return self._context.remembered(
-            ("rules", task_id, genes), lambda: rules_of(self._context.reference(task_id), genes)
+        return self._repository.remembered(
+            ("rules", task_id, genes), lambda: rules_of(self._repository.reference(task_id), genes)
         )
 
     def comparison(self, task_id: str) -> facts.Comparison:
@@ -88,8 +88,8 @@ class Tasks:
         return self._analysis(task_id, facts.Panel, "panel")
 
     def _analysis(self, task_id: str, kind: type[Analysis], command: str) -> Analysis:
-        self._context.task(task_id)
-        analysis: Analysis | None = self._context.read(tasks.analysis, task_id, kind)
+        self._repository.task(task_id)
+        analysis: Analysis | None = self._repository.read(tasks.analysis, task_id, kind)
         if not analysis:
             raise NotFound(
                 f"The task {task_id!r} has no {kind.__name__.lower()} yet. "
@@ -98,8 +98,8 @@ class Tasks:
         return analysis
 
     def _cohort(self, task_id: str) -> str:
-        return self._context.task(task_id).model.cohort
+        return self._repository.task(task_id).model.cohort
 
     def _selectors(self, task_id: str, names: Collection[str]) -> tuple[str, ...]:
-        own = self._context.task(task_id).question.selector
+        own = self._repository.task(task_id).definition.selector
         return tuple(chosen(name, SELECTORS, "selector") for name in names or [own])

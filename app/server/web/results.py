@@ -74,7 +74,7 @@ def _value(term: Term) -> object:
 def _labels(kb: KnowledgeBase, terms: Iterable[Term]) -> dict[str, str]:
     """Of our own resources, whose addresses mean little to a reader."""
     own = {str(term) for term in terms if isinstance(term, ox.NamedNode) and term.value.startswith(RESOURCES)}
-    rows = kb.context.graph.select(f"SELECT * {{ VALUES ?iri {{ {' '.join(own)} }} ?iri rdfs:label ?label }}")
+    rows = kb.graph.select(f"SELECT * {{ VALUES ?iri {{ {' '.join(own)} }} ?iri rdfs:label ?label }}")
     return {str(row["iri"]): str(row["label"]) for row in rows}
 
 

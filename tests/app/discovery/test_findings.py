@@ -106,7 +106,7 @@ def test_the_graph_and_the_service_mark_the_same_findings(bundled_kb):
         "ClassNetwork": discovery.networks("outcome"),
     }.items():
         query = f"SELECT * {{ ?it a cns:{kind} ; cns:in_task task:outcome ; cns:reliability ?mark }}"
-        marks = [row["mark"] == "reliable" for row in bundled_kb.context.graph.select(query)]
+        marks = [row["mark"] == "reliable" for row in bundled_kb.graph.select(query)]
         assert sorted(marks) == sorted(one.reliable for one in found) != []
 
 

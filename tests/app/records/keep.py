@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.data.tables import read_table
-from app.knowledge import erasure, published
+from app.knowledge import builtin, erasure
 from app.knowledge.base import KnowledgeBase
 from app.readers.expression import expression_from_mapping
 from app.settings import Settings
@@ -41,9 +41,9 @@ def fill(kb, folder):
 
 def shrink(kb):
     """Takes out what the next start makes again: the bundled cohorts, and the graph."""
-    with kb.record.changing() as db:
+    with kb.database.changing() as db:
         for cohort in cohorts.every(db).values():
-            if cohort.study == published.POMEROY:
+            if cohort.study == builtin.POMEROY:
                 erasure.remove_cohort(db, cohort)
         chunks.start_over(db, "")
         db.execute("DELETE FROM chunks")

@@ -35,6 +35,6 @@ def test_everything_that_was_stored_is_there(format, tmp_path):
         for findings in (kb.discovery.discriminant_genes, kb.discovery.survival, kb.discovery.treatments):
             assert findings("lab-kind")
         assert [job.status for job in kb.jobs.every()] == ["done"] * 4
-        assert kb.context.graph.select("SELECT ?ward { ?ward rdfs:label 'north ward' }") == [
+        assert kb.graph.select("SELECT ?ward { ?ward rdfs:label 'north ward' }") == [
             {"ward": "https://example.org/ward"}
         ]

@@ -7,7 +7,6 @@ from scipy.stats import rankdata
 from app import wording
 from app.data.bundled import EXAMPLE, pomeroy_a
 from app.knowledge.services import charts
-from app.knowledge.services.class_tree import ontology_classes
 from app.readers.expression import read_expression
 from app.server.web.colours import colours
 from benchmarks.placement import nearest_classes
@@ -36,7 +35,7 @@ def test_only_a_call_has_a_place_of_its_own(bundled_kb):
 
 def test_neighbours_that_the_map_has_no_room_for_are_placed_too(bundled_kb, monkeypatch):
     monkeypatch.setattr(charts, "MOST_SHOWN", 20)
-    small = charts.Charts(bundled_kb.context)
+    small = charts.Charts(bundled_kb.repository)
     (diagnosis,) = bundled_kb.diagnoses.diagnose(read_expression(EXAMPLE))
     found, (place,) = small.sample_map("tumour-type"), small.places("tumour-type", [diagnosis])
     assert {one.id for one in diagnosis.neighbours} - set(found.samples.ids)
@@ -66,7 +65,7 @@ def test_the_heat_map_groups_the_classes_and_shows_a_marker_where_it_is(bundled_
 
 def test_a_large_reference_is_subsampled_without_losing_a_rare_class(bundled_kb, cohort, monkeypatch):
     monkeypatch.setattr(charts, "MOST_SHOWN", 25)
-    genes = charts.Charts(bundled_kb.context).as_measured("tumour-type", [INSM1])
+    genes = charts.Charts(bundled_kb.repository).as_measured("tumour-type", [INSM1])
     shown = genes.samples
     assert (len(shown.ids), shown.total, len(shown.rows_of("normal-cerebellum"))) == (25, 42, 4)
     rows = [cohort.samples.index(name) for name in shown.names]
@@ -74,11 +73,11 @@ def test_a_large_reference_is_subsampled_without_losing_a_rare_class(bundled_kb,
 
 
 def test_a_class_counts_the_individuals_of_its_subclasses_once(bundled_kb):
-    classes = {one.iri: one for one in ontology_classes(bundled_kb.context)}
+    classes = {one.iri: one for one in bundled_kb.ontology.classes()}
     assert classes[CNS + "Sample"].individuals == 99
     for name in ("Finding", "ClinicalAttribute"):
         query = f"SELECT (COUNT(DISTINCT ?x) AS ?n) {{ ?class rdfs:subClassOf* cns:{name} . ?x a ?class }}"
-        assert classes[CNS + name].individuals == bundled_kb.context.graph.select(query)[0]["n"] > 0
+        assert classes[CNS + name].individuals == bundled_kb.graph.select(query)[0]["n"] > 0
 
 
 def test_a_known_class_keeps_its_colour_and_no_two_classes_share_one():

@@ -1,12 +1,12 @@
 import pytest
 
 from app.storage import chunks
-from app.storage.database import open_record
+from app.storage.database import open_database
 
 
 @pytest.fixture
 def log(tmp_path):
-    record = open_record(tmp_path / "data")
+    record = open_database(tmp_path / "data")
     yield chunks.ChunkLog(record)
     record.close()
 
@@ -16,7 +16,7 @@ def write(log):
     """Commits chunks by owner in one transaction; None removes one."""
 
     def write(**changes):
-        with log.record.changing() as db:
+        with log.database.changing() as db:
             for owner, triples in changes.items():
                 if triples is None:
                     chunks.drop(db, [owner])

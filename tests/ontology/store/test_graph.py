@@ -57,7 +57,7 @@ def test_catching_up_with_one_sample_takes_no_more_among_ten_thousand(log, write
         graph.catch_up()
         write(**{owner: numbers(*(f"{owner} {n}" for n in range(100)))})
         steps = []
-        with log.record.reading() as db:  # the record's one connection
+        with log.database.reading() as db:  # the record's one connection
             db.set_progress_handler(lambda: steps.append(None), 1)
         tracemalloc.start()
         graph.catch_up()

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from app.storage.chunks import ChunkLog
-from app.storage.database import Record
+from app.storage.database import Database
 from ontology.store.pool import QueryError, QueryLimits, QueryPool
 
 PRODUCT = " ".join(f"VALUES ?{name} {{ {' '.join(map(str, range(100)))} }}" for name in "abcdef")
@@ -132,7 +132,7 @@ def test_a_worker_killed_while_idle_costs_no_query(log, own_workers):
 
 def test_a_record_that_cannot_be_loaded_is_reported(tmp_path):
     (tmp_path / "record").write_text("not a database, but long enough to be taken for the header of one")
-    with closing(QueryPool(ChunkLog(Record(tmp_path / "record")), QueryLimits())) as pool:
+    with closing(QueryPool(ChunkLog(Database(tmp_path / "record")), QueryLimits())) as pool:
         with pytest.raises(QueryError, match="damaged") as failure:
             count(pool)
         assert failure.value.status == 503
@@ -142,10 +142,10 @@ PARENT = """
 import sys
 from pathlib import Path
 from app.storage.chunks import ChunkLog
-from app.storage.database import Record
+from app.storage.database import Database
 from ontology.store.pool import QueryLimits, QueryPool
 
-pool = QueryPool(ChunkLog(Record(Path(sys.argv[1]))), QueryLimits(seconds=float(sys.argv[3])))
+pool = QueryPool(ChunkLog(Database(Path(sys.argv[1]))), QueryLimits(seconds=float(sys.argv[3])))
 pool.run("ASK {}")
 print("ready", flush=True)
 pool.run(sys.argv[2])
@@ -160,7 +160,7 @@ pool.run(sys.argv[2])
 def test_workers_do_not_outlive_a_killed_parent(log, tmp_path, query, seconds):
     script = tmp_path / "parent.py"  # unguarded: a worker that imported the main module would run it again
     script.write_text(PARENT)
-    command = [sys.executable, script, log.record.path, query, seconds]
+    command = [sys.executable, script, log.database.path, query, seconds]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as parent:
         assert parent.stdout.readline().strip() == b"ready"
         orphans = workers(parent.pid)

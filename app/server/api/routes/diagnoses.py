@@ -13,8 +13,8 @@ from app.data.bundled import EXAMPLE
 from app.errors import BadInput
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
+from app.knowledge.builtin import DEFAULT_TASK
 from app.knowledge.files import Upload
-from app.knowledge.published import TUMOUR_TYPE
 from app.server.api.fields import has_form
 from app.server.api.lists import AS_TSV, TSV, Listing, Page, Whole
 
@@ -98,7 +98,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.post("/diagnose", responses=AS_TSV, **_DOCUMENTED)
     def diagnose(
-        posted: Posted, listing: Whole, task: str = TUMOUR_TYPE.id, second_opinion: SecondOpinions = None
+        posted: Posted, listing: Whole, task: str = DEFAULT_TASK, second_opinion: SecondOpinions = None
     ) -> Response:
         """Diagnose one sample or many, from any platform. Stores nothing."""
         return answer(
@@ -110,7 +110,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.post("/samples", status_code=201, responses={201: AS_TSV[200]}, **_DOCUMENTED)
     def store(
-        posted: Posted, listing: Whole, task: str = TUMOUR_TYPE.id, second_opinion: SecondOpinions = None
+        posted: Posted, listing: Whole, task: str = DEFAULT_TASK, second_opinion: SecondOpinions = None
     ) -> Response:
         """Diagnose, and store each sample with its relations in the graph."""
         return answer(
@@ -121,7 +121,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
         )
 
     @routes.post("/samples/{id:path}/diagnoses")
-    def renew(id: str, task: str = TUMOUR_TYPE.id) -> views.Diagnosis:
+    def renew(id: str, task: str = DEFAULT_TASK) -> views.Diagnosis:
         """Diagnose a stored sample with a task's present model, and store the result."""
         return kb.diagnoses.renew(id, task)
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.published import TUMOUR_TYPE
+from app.knowledge.builtin import DEFAULT_TASK
 from app.knowledge.services.samples import SampleFilter
 from app.server.api.lists import AS_TSV, TSV, Page, Paged, json_response, tsv_download
 from app.server.api.routes.ontology import AS_RDF, described
@@ -26,7 +26,7 @@ SampleId = Annotated[str, Path(examples=["Brain_MD_12"])]
 
 class ObservedLabel(BaseModel, extra="forbid"):
     label: str = Field(alias="class", examples=["medulloblastoma"])
-    task: str = TUMOUR_TYPE.id
+    task: str = DEFAULT_TASK
 
 
 class Confirmation(BaseModel):

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from analytics.registry import SELECTORS
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.published import POMEROY
+from app.knowledge.builtin import POMEROY
 from app.knowledge.services.samples import SampleFilter
 from app.server.web.responses import page
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response, UploadFile
 from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER
 from app.errors import NotFound
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.published import TUMOUR_TYPE
+from app.knowledge.builtin import DEFAULT_TASK
 from app.server.api.routes.diagnoses import SecondOpinions, upload
 from app.server.web.reports import Report, report_on_file
 from app.server.web.responses import download, page
@@ -33,7 +33,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
         return report_on_file(kb, expression, diagnoses, in_full=in_full)
 
     @routes.get("")
-    def form(request: Request, task: str = TUMOUR_TYPE.id) -> Response:
+    def form(request: Request, task: str = DEFAULT_TASK) -> Response:
         return page(
             request,
             "diagnose.html",
@@ -46,7 +46,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
     def result(
         request: Request,
         file: UploadFile,
-        task: str = TUMOUR_TYPE.id,
+        task: str = DEFAULT_TASK,
         second_opinion: SecondOpinions = None,
         row: Row = None,
     ) -> Response:
@@ -56,7 +56,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.post("/report")
     def saved_report(
-        file: UploadFile, task: str = TUMOUR_TYPE.id, second_opinion: SecondOpinions = None, row: Row = None
+        file: UploadFile, task: str = DEFAULT_TASK, second_opinion: SecondOpinions = None, row: Row = None
     ) -> Response:
         found = report(file, task, second_opinion, row, in_full=True)
         return download(report_file(found), f"{found.title} report")

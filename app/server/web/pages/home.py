@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from app.errors import NotFound
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.published import POSTED
+from app.knowledge.builtin import POSTED
 from app.knowledge.services.samples import SampleFilter
 from app.server.web.responses import page
 

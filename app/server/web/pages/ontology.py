@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Request, Response
 
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.services.class_tree import ontology_classes
 from app.server.web.responses import page
 from ontology.vocabulary import BGO_ONTOLOGY, CNS_ONTOLOGY
 
@@ -15,7 +14,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.get("/ontology")
     def ontology_page(request: Request) -> Response:
-        classes = ontology_classes(kb.context)
+        classes = kb.ontology.classes()
         return page(
             request,
             "ontology.html",

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.errors import BadInput, NotFound
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.published import POSTED
+from app.knowledge.builtin import POSTED
 from app.knowledge.services.samples import SampleFilter
 from app.server.web.reports import report_on_stored
 from app.server.web.responses import download, page

@@ -10,12 +10,12 @@ from analytics.evaluation.folds import stratified_subsample
 from analytics.evaluation.panel import minimal_panel
 from analytics.evaluation.rules import learn_rules
 from app.errors import BadInput
-from app.jobs.work import Commit, Overtaken, Report
-from app.knowledge import rendering, views
+from app.jobs.work import Commit, Report, StaleInput
+from app.knowledge import graph, views
 from app.knowledge.reference import Reference
-from app.knowledge.work.orders import Compare, FindPanel
+from app.knowledge.work.requests import Compare, FindPanel
 from app.storage import tasks
-from app.storage.database import Connection, Record
+from app.storage.database import Connection, Database
 from ontology import facts
 
 # Rules are learned while the user waits, so a larger reference is thinned, every class alike.
@@ -31,15 +31,15 @@ def _enough_patients() -> Iterator[None]:
 
 
 @_enough_patients()
-def compare_methods(order: Compare, record: Record, report: Report) -> Commit:
-    reference = _reference(record, order.task)
+def compare_methods(request: Compare, database: Database, report: Report) -> Commit:
+    reference = _reference(database, request.task)
     data = reference.data
     found = compare(
         data.X,
         reference.y,
         data.patients,
-        classifiers=order.classifiers,
-        selectors=order.selectors,
+        classifiers=request.classifiers,
+        selectors=request.selectors,
         progress=lambda done: report(done, "Comparing methods"),
     )
     scores = tuple(
@@ -56,30 +56,30 @@ def compare_methods(order: Compare, record: Record, report: Report) -> Commit:
     agreed = tuple(facts.AgreedGene(data.features[one.column], one.selectors) for one in found.agreed)
     return _saving(
         facts.Comparison(
-            order.task, reference.task.model, found.protocol, scores, agreed, chance=found.chance
+            request.task, reference.task.model, found.protocol, scores, agreed, chance=found.chance
         )
     )
 
 
 @_enough_patients()
-def find_panel(order: FindPanel, record: Record, report: Report) -> Commit:
-    reference = _reference(record, order.task)
+def find_panel(request: FindPanel, database: Database, report: Report) -> Commit:
+    reference = _reference(database, request.task)
     data = reference.data
     found = minimal_panel(
         data.X,
         reference.y,
         data.patients,
-        selector=order.selector,
-        classifier=order.classifier,
-        tolerance=order.tolerance,
+        selector=request.selector,
+        classifier=request.classifier,
+        tolerance=request.tolerance,
         progress=lambda done: report(done, "Searching for a panel"),
     )
     return _saving(
         facts.Panel(
-            task=order.task,
+            task=request.task,
             model=reference.task.model,
             protocol=found.protocol,
-            selector=order.selector,
+            selector=request.selector,
             features=tuple(data.features[column] for column in found.columns),
             balanced_accuracy=found.balanced_accuracy,
             interval=found.balanced_accuracy_interval,
@@ -108,11 +108,11 @@ def rules_of(reference: Reference, n_genes: int) -> views.Rules:
         data.patients,
         genes=names,
         n_genes=n_genes,
-        selector=task.question.selector,
+        selector=task.definition.selector,
     )
     rules = found.rules if task.model.reliable else ()
     return views.Rules(
-        task=task.question.id,
+        task=task.definition.id,
         samples=len(rows),
         protocol=found.protocol,
         balanced_accuracy=found.balanced_accuracy,
@@ -121,8 +121,8 @@ def rules_of(reference: Reference, n_genes: int) -> views.Rules:
     )
 
 
-def _reference(record: Record, task_id: str) -> Reference:
-    with record.reading() as db:
+def _reference(database: Database, task_id: str) -> Reference:
+    with database.reading() as db:
         return Reference.load(db, task_id)
 
 
@@ -130,9 +130,9 @@ def _saving(analysis: facts.Comparison | facts.Panel) -> Commit:
     def commit(db: Connection) -> list[str]:
         task = tasks.every(db).get(analysis.task)
         if not task or task.model != analysis.model:
-            raise Overtaken
+            raise StaleInput
         tasks.put_analysis(db, analysis)
-        rendering.put(db, [analysis])
+        graph.put(db, [analysis])
         return [analysis.task]
 
     return commit

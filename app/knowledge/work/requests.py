@@ -7,7 +7,7 @@ from typing import ClassVar
 from app.jobs.work import Commit, Report
 from app.knowledge.files import File
 from app.settings import Settings
-from app.storage.database import Record
+from app.storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class AddCohort:
     patient: str | None
     selector: str
 
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        from app.knowledge.work.adding import add_from_files
+    def compute(self, database: Database, settings: Settings, report: Report) -> Commit:
+        from app.knowledge.work.cohorts import add_from_files
 
         return add_from_files(self, settings, report)
 
@@ -32,10 +32,10 @@ class Fetch:
     cohort: str  # the study's id
     folder: Path | None
 
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
+    def compute(self, database: Database, settings: Settings, report: Report) -> Commit:
         from app.knowledge.work.studies import FETCHERS
 
-        return FETCHERS[self.cohort](self.folder, record, settings, report)
+        return FETCHERS[self.cohort](self.folder, database, settings, report)
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ class Refit:
     cohort: str
     selectors: dict[str, str] = field(default_factory=dict)  # by task
 
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        from app.knowledge.work.refitting import refit
+    def compute(self, database: Database, settings: Settings, report: Report) -> Commit:
+        from app.knowledge.work.fits import refit
 
-        return refit(self, record, report)
+        return refit(self, database, report)
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,10 @@ class Compare:
     classifiers: tuple[str, ...]
     selectors: tuple[str, ...]
 
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        from app.knowledge.work.analysing import compare_methods
+    def compute(self, database: Database, settings: Settings, report: Report) -> Commit:
+        from app.knowledge.work.analyses import compare_methods
 
-        return compare_methods(self, record, report)
+        return compare_methods(self, database, report)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class FindPanel:
     classifier: str
     tolerance: float
 
-    def compute(self, record: Record, settings: Settings, report: Report) -> Commit:
-        from app.knowledge.work.analysing import find_panel
+    def compute(self, database: Database, settings: Settings, report: Report) -> Commit:
+        from app.knowledge.work.analyses import find_panel
 
-        return find_panel(self, record, report)
+        return find_panel(self, database, report)

@@ -7,7 +7,7 @@ import numpy as np
 from analytics.diagnosis.duplicates import same_array
 from analytics.types import Vector
 from app.errors import Conflict
-from app.knowledge import published, rendering
+from app.knowledge import builtin, graph
 from app.knowledge.measurements import MIN_CLASS_SIZE, measured
 from app.knowledge.names import chosen
 from app.storage import cohorts, profiles, samples, tasks
@@ -33,11 +33,11 @@ def confirm(db: Connection, sample: StoredSample, task_id: str, label: str) -> s
         )
     samples.set_labels(db, task_id, {sample.id: label})
     if sample.study == cohort.study:  # its table's cell would contradict the label
-        samples.set_attributes(db, sample.id, sample.attributes | {task.question.label_column: label})
+        samples.set_attributes(db, sample.id, sample.attributes | {task.definition.label_column: label})
     if not (obstacle := _join(db, sample, cohort)):
         cohorts.revise(db, cohort.id)
-        rendering.put_cohort(db, cohort.id)
-    rendering.put_samples(db, [sample.id])
+        graph.put_cohort(db, cohort.id)
+    graph.put_samples(db, [sample.id])
     return obstacle
 
 
@@ -50,7 +50,7 @@ def _join(db: Connection, sample: StoredSample, cohort: StoredCohort) -> str | N
         return None
     if cohort.published:
         return "a published cohort does not change"
-    if sample.study != published.POSTED:
+    if sample.study != builtin.POSTED:
         return "it belongs to another cohort"
     features, values = measured(db, sample)
     columns: Sequence[str] = profiles.features(db, cohort.platform)

@@ -12,7 +12,7 @@ from app.jobs.work import Commit, Report
 from app.knowledge import training
 from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
 from app.knowledge.names import check_free, listed, published_sample_id, task_id
-from app.knowledge.work.orders import AddCohort
+from app.knowledge.work.requests import AddCohort
 from app.readers.cohort import read_cohort
 from app.readers.expression import Expression
 from app.readers.limits import Limits
@@ -20,32 +20,34 @@ from app.settings import MEGABYTE, Settings
 from app.storage import cohorts, profiles, samples
 from app.storage.cohorts import StoredCohort
 from app.storage.database import Connection
-from app.storage.documents import Question
+from app.storage.documents import TaskDefinition
 
 
-def add_from_files(order: AddCohort, settings: Settings, report: Report) -> Commit:
+def add_from_files(request: AddCohort, settings: Settings, report: Report) -> Commit:
     report(0, "Reading the files")
     files = read_cohort(
-        order.expression.path,
-        order.table.path if order.table else None,
-        labels=order.labels,
-        patient=order.patient,
-        names=(order.expression.name, order.table.name if order.table else None),
+        request.expression.path,
+        request.table.path if request.table else None,
+        labels=request.labels,
+        patient=request.patient,
+        names=(request.expression.name, request.table.name if request.table else None),
         limits=Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_cells),
         is_gene=load_catalogue().is_gene,
     )
-    questions = [
-        Question(task_id(order.cohort, asked), f"{column} in {order.cohort}", column, order.selector)
-        for asked, column in zip(order.labels, files.labels, strict=True)
+    definitions = [
+        TaskDefinition(
+            task_id(request.cohort, asked), f"{column} in {request.cohort}", column, request.selector
+        )
+        for asked, column in zip(request.labels, files.labels, strict=True)
     ]
-    source = f"Read from {order.expression.name} ({files.expression.format})"
-    return add(order.cohort, files.expression, questions, report, source=source, patient=files.patient)
+    source = f"Read from {request.expression.name} ({files.expression.format})"
+    return add(request.cohort, files.expression, definitions, report, source=source, patient=files.patient)
 
 
 def add(
     name: str,
     expression: Expression,
-    questions: Sequence[Question],
+    definitions: Sequence[TaskDefinition],
     report: Report,
     *,
     source: str,
@@ -61,17 +63,17 @@ def add(
         id_: expression.attributes.get(sample, {})
         for id_, sample in zip(ids, expression.samples, strict=True)
     }
-    labels = [_labels(question.label_column, attributes) for question in questions]
+    labels = [_labels(definition.label_column, attributes) for definition in definitions]
     platform = profiles.platform_id(expression.features)
     cohort = StoredCohort(name, name, platform, source, published, patient, [], "", cohorts.new_revision())
     data = Measurements.of(cohort, attributes, expression.features, expression.values)
-    notes = [*expression.notes, *_observations(expression, data, questions, labels)]
+    notes = [*expression.notes, *_observations(expression, data, definitions, labels)]
     cohort = replace(cohort, notes=notes, digest=data.digest())
-    trained = training.train_each([(data, *asked) for asked in zip(questions, labels, strict=True)], report)
+    trained = training.train_each([(data, *asked) for asked in zip(definitions, labels, strict=True)], report)
     report(1, "Saving")
 
     def commit(db: Connection) -> list[str]:
-        check_free(db, name, [question.id for question in questions])
+        check_free(db, name, [definition.id for definition in definitions])
         profiles.add_platform(db, expression.features)
         cohorts.put(db, cohort)
         for id_, sample in zip(ids, expression.samples, strict=True):
@@ -98,7 +100,7 @@ def _labels(column: str, attributes: dict[str, dict[str, str]]) -> dict[str, str
 def _observations(
     expression: Expression,
     data: Measurements,
-    questions: Sequence[Question],
+    definitions: Sequence[TaskDefinition],
     labels: Sequence[dict[str, str]],
 ) -> list[str]:
     """What a user should know of how the cohort was understood."""
@@ -107,10 +109,10 @@ def _observations(
         "The two are left out together when either is evaluated."
         for first, second in duplicate_arrays(data.X)
     ]
-    for question, known in zip(questions, labels, strict=True):
+    for definition, known in zip(definitions, labels, strict=True):
         if unlabelled := len(data.ids) - len(known):
             notes.append(
-                f"{unlabelled} of the samples have no label in {question.label_column!r}: "
+                f"{unlabelled} of the samples have no label in {definition.label_column!r}: "
                 "they are diagnosed, and not trained on."
             )
     return notes + follow_up_notes(data.attributes)

@@ -1,4 +1,4 @@
-"""Keeps the graph's chunks in step with the record, inside the transaction that changes it."""
+"""Keeps the graph's chunks in step with the database, inside the transaction that changes it."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +13,7 @@ _HEADLINE_METRICS = ("accuracy", "balanced_accuracy", "auc", "brier", "call_rate
 
 
 def put(db: Connection, owned: Iterable[facts.Fact]) -> None:
-    """Render these facts, and whatever they need that the record lacks."""
+    """Render these facts, and whatever they need that the database lacks."""
     catalogue = load_catalogue()
     released: set[str] = set()
     seen: set[str] = set()
@@ -45,8 +45,8 @@ def put_cohort(db: Connection, cohort_id: str) -> None:
 
 def put_task(db: Connection, task: StoredTask, findings: facts.Findings) -> None:
     metrics = {name: getattr(task.evaluation, name) for name in _HEADLINE_METRICS}
-    question = task.question
-    put(db, [facts.Task(question.id, question.title, task.model.classes, task.model, metrics, findings)])
+    definition = task.definition
+    put(db, [facts.Task(definition.id, definition.title, task.model.classes, task.model, metrics, findings)])
 
 
 def put_ontology(db: Connection, name: str, triples: str) -> None:
@@ -62,7 +62,7 @@ def is_current(db: Connection) -> bool:
 
 
 def everything(db: Connection) -> None:
-    """Render the whole record anew, in this release's vocabulary."""
+    """Render the whole database anew, in this release's vocabulary."""
     chunks.start_over(db, vocabulary_version())
     for module in module_chunks():
         chunks.put(db, module.owner, module.triples)

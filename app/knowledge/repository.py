@@ -1,4 +1,4 @@
-"""What the services share: the record, the graph that follows it, and answers kept until it changes."""
+"""What the services share: the database, the graph that follows it, and answers kept until it changes."""
 
 import gc
 import threading
@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from app.errors import NotFound
 from app.jobs.queue import Jobs
+from app.knowledge import builtin
 from app.knowledge.names import listed
 from app.settings import Settings
 from app.storage import cohorts, tasks
 from app.storage.chunks import ChunkLog
 from app.storage.cohorts import StoredCohort
-from app.storage.database import Record
+from app.storage.database import Database
 from app.storage.documents import StoredTask
 from ontology.store.graph import Graph
 
@@ -23,17 +24,17 @@ _REMEMBERED_ANSWERS = 4096
 _LOADED_REFERENCES = 8
 
 
-class Context:
-    def __init__(self, settings: Settings, record: Record) -> None:
-        self.settings, self.record = settings, record
-        self.graph = Graph(ChunkLog(record))
-        self.jobs = Jobs(record, settings)
+class Repository:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings, self.database = settings, database
+        self.graph = Graph(ChunkLog(database))
+        self.jobs = Jobs(database, settings)
         self._answers: tuple[int, dict[Hashable, Any], dict[Hashable, threading.Lock]] = (-1, {}, {})
         self._references: dict[str, tuple[Hashable, Reference]] = {}
         self._loading = threading.Lock()
 
-    def remembered(self, key: Hashable, compute: Callable[[], Answer]) -> Answer:
-        counter = self.record.counter()
+    def remembered[Answer](self, key: Hashable, compute: Callable[[], Answer]) -> Answer:
+        counter = self.database.counter()
         kept_at, answers, turns = self._answers
         if kept_at != counter or len(turns) > _REMEMBERED_ANSWERS:
             _, answers, turns = self._answers = (counter, {}, {})
@@ -43,11 +44,11 @@ class Context:
         answer: Answer = answers[key]
         return answer
 
-    def read(self, query: Callable[..., Answer], *arguments: object) -> Answer:
-        """A query of the record, run again only after a change."""
+    def read[Answer](self, query: Callable[..., Answer], *arguments: object) -> Answer:
+        """A query of the database, run again only after a change."""
 
         def run() -> Answer:
-            with self.record.reading() as db:
+            with self.database.reading() as db:
                 return query(db, *arguments)
 
         return self.remembered((query, arguments), run)
@@ -61,11 +62,8 @@ class Context:
     def task(self, task_id: str) -> StoredTask:
         known = self.tasks()
         if task_id not in known:
-            hint = (
-                "Run `cnskb fetch northcott` to get it."
-                if task_id == "subgroup"
-                else f"Choose from {listed(known)}."
-            )
+            declared = builtin.TASKS.get(task_id)
+            hint = (declared and declared.hint) or f"Choose from {listed(known)}."
             raise NotFound(f"There is no task {task_id!r}. {hint}")
         return known[task_id]
 
@@ -92,6 +90,6 @@ class Context:
                 if loaded:
                     del loaded
                     gc.collect()  # the old matrix sits in a cycle, and should go before the new one comes
-                with self.record.reading() as db:
+                with self.database.reading() as db:
                     loaded = self._references[task_id] = (state, Reference.load(db, task_id))
             return loaded[1]

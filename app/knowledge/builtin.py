@@ -1,0 +1,68 @@
+"""The built-in studies and tasks, as `app/data/tasks.toml` declares them."""
+
+import tomllib
+from dataclasses import dataclass, field, replace
+
+from pydantic import TypeAdapter
+
+from analytics.diagnosis.results import Diagnosis
+from app.data.tables import FOLDER
+from app.storage.documents import TaskDefinition
+
+POMEROY = "pomeroy-2002"
+NORTHCOTT = "northcott-gse21140"
+POSTED = "posted"
+"""The study of all samples that were stored with a diagnosis, outside any cohort."""
+
+
+@dataclass(frozen=True)
+class Unproven:
+    """Why a task makes no calls. `reason` takes the finding for the class that it would have called."""
+
+    reason: str
+    findings: dict[str, str]
+    unclear: str
+
+
+@dataclass(frozen=True)
+class BuiltinTask:
+    title: str
+    cohorts: tuple[str, ...]
+    labels: tuple[str, ...]
+    spellings: dict[str, str] = field(default_factory=dict)
+    study: str | None = None
+    fetched_cohorts: tuple[str, ...] = ()  # in place of `cohorts`, once the full study is fetched
+    hint: str | None = None  # how to get a task that is not there yet
+    caveat: str | None = None
+    subtasks: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by the class that leads to them
+    unproven: Unproven | None = None
+
+
+_DECLARED = tomllib.loads((FOLDER / "tasks.toml").read_text("utf-8"))
+DEFAULT_TASK: str = _DECLARED["default"]
+TASKS = TypeAdapter(dict[str, BuiltinTask]).validate_python(_DECLARED["tasks"])
+STUDY_ATTRIBUTES: dict[str, dict[str, str]] = _DECLARED["attributes"]
+UNPROVEN = {task_id: task.unproven for task_id, task in TASKS.items() if task.unproven}
+PARENTS = {
+    subtask: (task_id, label)
+    for task_id, task in TASKS.items()
+    for label, subtasks in task.subtasks.items()
+    for subtask in subtasks
+}
+"""For each subtask, the task and the class that lead to it."""
+
+
+def definition(task_id: str) -> TaskDefinition:
+    task = TASKS[task_id]
+    return TaskDefinition(task_id, task.title, task.labels[0])
+
+
+def subtasks(task_id: str, call: str | None) -> list[str]:
+    return [subtask for subtask, parent in PARENTS.items() if parent == (task_id, call)]
+
+
+def withhold_if_unproven(task_id: str, diagnosis: Diagnosis) -> Diagnosis:
+    if not (unproven := UNPROVEN.get(task_id)) or diagnosis.refusal not in (None, "uncertain", "unfamiliar"):
+        return diagnosis
+    reason = unproven.reason.format(finding=unproven.findings.get(diagnosis.call or "", unproven.unclear))
+    return replace(diagnosis, call=None, reason=reason, refusal="uncertain")
