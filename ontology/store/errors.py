@@ -6,9 +6,9 @@ from ontology.errors import OntologyError
 class QueryError(OntologyError):
     """A query that was refused or stopped."""
 
-    def __init__(self, message: str, status: int = 400) -> None:
+    def __init__(self, message: str, status: int = 400, line: int | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.line = status, line
 
 
 class PublishError(OntologyError):

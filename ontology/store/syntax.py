@@ -27,6 +27,16 @@ _POSITION = re.compile(r"error at (\d+):(\d+):")
 _PREFIX_USED = re.compile(r"(?<![\w:-])([A-Za-z][\w-]*):")
 _PREFIX_DECLARED = re.compile(r"prefix\s*([\w-]+):", re.IGNORECASE)
 _REMARK = re.compile(r"\b[A-Z][A-Za-z]+(?: [A-Za-z*]+){2,}")
+_WORD_END = re.compile(r"(?<=[^ \t\r\n])(?![^ \t\r\n])")
+_ROOM = " " * 20
+_SLIPS = {
+    r"[\u2018\u2019\u201c\u201d]": "Write straight quotes, \" or ', in place of curly ones",
+    r"\xa0": "Replace the non-breaking space with a plain one",
+    r"==": "Write `=` to compare, not `==`",
+    r"<>": "Write `!=`, not `<>`",
+    r"(?i)\s(and|or)\Z": "Write `&&` for AND, and `||` for OR",
+    r"[=<>,]\s*(?!true|false)[^\W\d][\w-]*[\s)]*\Z": "Put text in quotes, or start a variable with `?`",
+}
 
 
 def screened(query: str) -> str:
@@ -39,7 +49,7 @@ def screened(query: str) -> str:
 
 
 def syntax_error(query: str, error: SyntaxError) -> QueryError:
-    """Oxigraph lists tokens by the screenful, and its position may overshoot by one keyword."""
+    """In a few words, where Oxigraph lists tokens by the screenful."""
     query = _decoded(query)
     code = _code(query)
     if _UPDATE.search(code):
@@ -49,14 +59,32 @@ def syntax_error(query: str, error: SyntaxError) -> QueryError:
     remarks = _REMARK.findall(str(error))
     if unknown := sorted({*_PREFIX_USED.findall(code)} - {*_PREFIX_DECLARED.findall(code), *PREFIXES}):
         remarks = [f"Declare `{unknown[0]}:` with PREFIX, or use one of {', '.join(PREFIXES)}"]
-    found = _POSITION.match(str(error))
-    if not found:
+    if not (read := _through_the_fault(query)):
         return QueryError(f"Syntax error: {' '.join(str(error).split())}")
-    line, column = int(found[1]), int(found[2])
-    before = "\n".join([*query.split("\n")[: line - 1], query.split("\n")[line - 1][: column - 1]])
-    excerpt = " ".join(before.split())[-40:]
-    position = f"Syntax error at or just before line {line}, column {column}: `{excerpt}`"
-    return QueryError(". ".join([position, *remarks]) + ".")
+    line, word = read.count("\n") + 1, re.split(r"[ \t\r\n]", read)[-1]
+    column = len(read.rpartition("\n")[2]) - len(word) + 1
+    excerpt, end = " ".join(read.split())[-40:], read[-len(word) - 2 :]
+    slips = [advice for slip, advice in _SLIPS.items() if re.search(slip, end)]
+    position = f"Syntax error at line {line}, column {column}: `{excerpt}`"
+    return QueryError(". ".join([position, *(remarks or slips[:1])]) + ".", line=line)
+
+
+def _through_the_fault(query: str) -> str | None:
+    """The query up to the end of the word at which parsing fails.
+
+    Oxigraph's position overshoots by the longest keyword that it tried, so each word gets room for that.
+    The last line keeps the text from ever being run.
+    """
+    try:
+        ox.Store().query(_WORD_END.sub(_ROOM, query) + "\n\0", prefixes=PREFIXES)
+    except SyntaxError as error:
+        if found := _POSITION.match(str(error)):
+            *earlier, line = query.split("\n")[: int(found[1])]
+            ends = [end.start() for end in _WORD_END.finditer(line)]
+            reach = (end for count, end in enumerate(ends, 1) if end + count * len(_ROOM) >= int(found[2]))
+            cut = next(reach, None) if len(earlier) + 1 == int(found[1]) else None
+            return "\n".join([*earlier, line[:cut]]).rstrip(" \t\r\n")
+    return None
 
 
 def _decoded(query: str) -> str:

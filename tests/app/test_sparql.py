@@ -110,7 +110,7 @@ def test_dataset_parameters_count_and_others_are_ignored(send):
 
 
 def test_a_syntax_error_has_its_position(send):
-    assert "line 2, column 10" in problem(send("SELECT * {\n  ?s ?p }"), 400)
+    assert "line 2, column 9" in problem(send("SELECT * {\n  ?s ?p }"), 400)
 
 
 def test_a_long_query_is_answered(send):

@@ -108,7 +108,12 @@ def test_escapes_keep_their_meaning():
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("SELECT * {\n  ?s ?p }", "line 2, column 10"),
+        ("SELECT * {\n  ?s ?p }", "line 2, column 9"),
+        ("ASK {\n  FILTER(?n == 3)\n  ?s ?p ?n\n}", "line 2, column 13: `ASK { FILTER(?n ==`. Write `=`"),
+        ("ASK {\n  FILTER(?n <> 3)\n  ?s ?p ?n\n}", "Write `!=`"),
+        ("ASK {\n  FILTER(?n = male)\n  ?s ?p ?n\n}", "Put text in quotes"),
+        ("ASK {\n  FILTER(?n = \u201ca b\u201d)\n  ?s ?p ?n\n}", "straight quotes"),
+        ("ASK {\n  FILTER(?n AND ?m)\n  ?s ?p ?n\n}", "`&&` for AND"),
         ("SELECT ?service {\n  ?service ?p }", "line 2, column 15"),
         ("ASK { ?s foaf:name 'a:b' }", "Declare `foaf:` with PREFIX"),
         ("SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o }", "variable that is unbound"),
