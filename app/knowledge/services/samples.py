@@ -14,11 +14,14 @@ from app.knowledge.presenting import Presenter
 from app.knowledge.repository import Repository
 from app.knowledge.services.cohorts import Cohorts, Row
 from app.knowledge.services.genes import Genes
+from app.knowledge.services.tasks import makes_calls
 from app.storage import cohorts, samples, tasks
 from app.storage.database import Connection
 from app.storage.jobs import Job
 from app.storage.samples import StoredSample
 from ontology.clinical import Clinical
+
+NO_CALL = "no call"
 
 
 class SampleFilter(BaseModel):
@@ -31,7 +34,7 @@ class SampleFilter(BaseModel):
     label: str | None = Field(None, alias="class")
     """Its observed class."""
     call: str | None = None
-    """The class that cnskb called."""
+    """The class that cnskb called, or `no call`."""
     gene: str | None = None
     """One of its important genes, in a task that beats chance unless `task` names another."""
     name: str | None = None
@@ -76,11 +79,12 @@ class Samples:
             sample = stored_sample(db, sample_id)
             return [("feature", sample.name), *zip(*measured(db, sample), strict=True)]
 
-    def delete(self, sample_id: str) -> list[Job]:
-        """Returns the jobs that refit the tasks whose reference it was in."""
+    def delete(self, *sample_ids: str) -> list[Job]:
+        """Returns the jobs that refit the tasks whose reference they were in."""
         try:
             with self._repository.database.erasing() as db:
-                erasure.remove_sample(db, _changeable(db, sample_id))
+                for sample_id in dict.fromkeys(sample_ids):
+                    erasure.remove_sample(db, _changeable(db, sample_id))
         finally:  # the sample may be gone though the file could not be rewritten
             refits = self._cohorts.refit_outdated()
         return refits
@@ -117,9 +121,12 @@ class Samples:
             label = chosen(wanted.label, classes, "class")
             tests.append(lambda one: any(one.labels.get(task) == label for task in asked))
         if wanted.call:
-            called = chosen(wanted.call, classes, "class")
+            called = chosen(wanted.call, [*classes, NO_CALL], "class")
+            # Every sample has no call in a task that makes none.
+            calling = {id_ for id_, task in asked.items() if wanted.task or makes_calls(task)}
+            calls = repository.read(tasks.calls)
             among.append(
-                {id_ for id_, task, call in repository.read(tasks.calls) if task in asked and call == called}
+                {id_ for id_, task, call in calls if task in calling and (call or NO_CALL) == called}
             )
         if wanted.gene:
             among.append(self._genes.samples_with(wanted.gene, wanted.task))

@@ -9,9 +9,14 @@ from app.knowledge.names import chosen
 from app.knowledge.repository import Repository
 from app.knowledge.work.requests import Compare, FindPanel, Refit
 from app.storage import tasks
+from app.storage.documents import StoredTask
 from app.storage.jobs import Job
 from app.storage.tasks import Analysis
 from ontology import facts
+
+
+def makes_calls(task: StoredTask) -> bool:
+    return task.model.reliable and task.definition.id not in builtin.UNPROVEN
 
 
 class Tasks:
@@ -32,7 +37,7 @@ class Tasks:
             cohort=model.cohort,
             samples=sum(one.samples for one in task.evaluation.per_class.values()),
             reliable=model.reliable,
-            makes_calls=model.reliable and task_id not in builtin.UNPROVEN,
+            makes_calls=makes_calls(task),
             performance=task.evaluation,
             method=model.method,
             settings=model.settings,

@@ -14,7 +14,7 @@ from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.builtin import DEFAULT_TASK
 from app.knowledge.services.samples import SampleFilter
-from app.server.api.lists import AS_TSV, TSV, Page, Paged, json_response, tsv_download
+from app.server.api.lists import AS_TSV, TSV, Page, Paged, Whole, json_response, tsv_download
 from app.server.api.routes.ontology import AS_RDF, described
 from app.storage.jobs import Job
 from ontology.vocabulary import sample_iri
@@ -26,6 +26,14 @@ SampleId = Annotated[str, Path(examples=["Brain_MD_12"])]
 
 class ObservedLabel(BaseModel, extra="forbid"):
     label: str = Field(alias="class", examples=["medulloblastoma"])
+    task: str = DEFAULT_TASK
+
+
+class Selection(BaseModel, extra="forbid"):
+    samples: list[str] = Field(min_length=1, description="Ids, or names that only one sample has.")
+
+
+class Renewal(Selection):
     task: str = DEFAULT_TASK
 
 
@@ -46,6 +54,16 @@ def router(kb: KnowledgeBase) -> APIRouter:
     @routes.get("", response_model=Page[views.Sample], responses=AS_TSV)
     def list_samples(wanted: Annotated[SampleFilter, Query()], listing: Paged) -> Response:
         return listing(kb.samples.find(wanted), "samples")
+
+    @routes.delete("", status_code=204)
+    def delete_samples(selection: Selection) -> None:
+        """Erase all of these samples, or none."""
+        refitted(kb.samples.delete(*selection.samples))
+
+    @routes.post("/diagnoses", response_model=Page[views.Diagnosis], responses=AS_TSV)
+    def renew_samples(renewal: Renewal, listing: Whole) -> Response:
+        """Diagnose stored samples with a task's present model, and store each result in turn."""
+        return listing([kb.diagnoses.renew(one, renewal.task) for one in renewal.samples], "diagnoses")
 
     @routes.get("/{id:path}/expression", response_class=Response, responses={200: {"content": {TSV: {}}}})
     def download_sample(id: SampleId) -> Response:
