@@ -1,14 +1,16 @@
 """A class's colour, which is the same on every page, in every plot and in every report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from colorsys import hls_to_rgb, rgb_to_hls
 from functools import lru_cache
-from itertools import chain, cycle
+from itertools import chain, cycle, zip_longest
 
-# Okabe and Ito's palette, then the colours of Paul Tol's muted scheme that stand apart from it.
+# Okabe and Ito's palette, with indigo, crimson and olive. The first seven differ in hue, as families need to.
 _BLUE, _ORANGE, _GREEN, _PINK, _SKY, _RED, _YELLOW = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
 )  # fmt: skip
-_PALETTE = (_BLUE, _ORANGE, _GREEN, _PINK, _SKY, _RED, "#332288", "#999933", "#882255", _YELLOW)
+_INDIGO, _CRIMSON, _OLIVE = "#4b2a99", "#a5182b", "#7f9933"
+_PALETTE = (_BLUE, _ORANGE, _GREEN, _PINK, _INDIGO, _CRIMSON, _OLIVE, _SKY, _RED, _YELLOW)
 _SYMBOLS = ("circle", "square", "diamond", "cross", "x", "circle-open", "square-open")
 
 # The subgroups follow the field's custom of blue, red, yellow and green.
@@ -16,8 +18,9 @@ _CUSTOMARY = {
     "medulloblastoma": _BLUE,
     "glioma": _ORANGE,
     "normal-cerebellum": _GREEN,
+    "normal-brain": _GREEN,
     "pnet": _PINK,
-    "rhabdoid": _SKY,
+    "rhabdoid": _INDIGO,
     "classic": _BLUE,
     "desmoplastic": _RED,
     "alive": _BLUE,
@@ -31,17 +34,46 @@ _CUSTOMARY = {
 INK, GREY = "#1b2430", "#8792a0"
 
 
+# A family's members lie this far to each side of its hue, and take these lightnesses in turn.
+_HUE_SPREAD, _LIGHTNESS = 0.035, (0.25, 0.58, 0.76)
+
+
 @lru_cache(maxsize=256)
-def colours(classes: tuple[str, ...]) -> dict[str, str]:
+def colours(classes: tuple[str, ...], parents: tuple[str | None, ...] = ()) -> dict[str, str]:
+    """`parents` gives each class's parent, if they form a tree. Then each family has shades of one hue."""
+    parent = dict(zip_longest(classes, parents))
+    families: dict[str, list[str]] = {label: [] for label in classes if parent[label] is None}
+    for label in classes:
+        root = label
+        while (above := parent[root]) is not None:
+            root = above
+        if root != label:
+            families[root].append(label)
+    chosen = _distinct(list(families))
+    for root, members in families.items():
+        chosen |= zip(members, _shades(chosen[root], len(members)), strict=True)
+    return {label: chosen[label] for label in classes}
+
+
+def _distinct(classes: Sequence[str]) -> dict[str, str]:
     """A well-known class keeps its colour in any task; the others take the free ones in turn."""
     chosen: dict[str, str] = {}
     for label in classes:
         if (colour := _CUSTOMARY.get(label.casefold().replace(" ", ""))) and colour not in chosen.values():
             chosen[label] = colour
-    free = chain([colour for colour in _PALETTE if colour not in chosen.values()], cycle(_PALETTE))
+    shaded = chain.from_iterable(zip(*(_shades(colour, len(_LIGHTNESS)) for colour in _PALETTE), strict=True))
+    free = chain([colour for colour in _PALETTE if colour not in chosen.values()], cycle(shaded))
     return {label: chosen.get(label) or next(free) for label in classes}
 
 
+def _shades(colour: str, count: int) -> Iterator[str]:
+    hue, _, saturation = rgb_to_hls(*(part / 255 for part in bytes.fromhex(colour[1:])))
+    for place, lightness in zip(range(count), cycle(_LIGHTNESS)):
+        turn = _HUE_SPREAD * (2 * place + 1 - count) / count
+        shade = hls_to_rgb((hue + turn) % 1, lightness, min(saturation, 0.85))
+        yield "#" + bytes(round(255 * part) for part in shade).hex()
+
+
 def symbols(classes: Sequence[str]) -> dict[str, str]:
-    """Shapes tell classes apart in grey print, and once the colours repeat."""
+    """Shapes tell classes apart in grey print, and where two shades are close."""
     return dict(zip(classes, cycle(_SYMBOLS), strict=False))

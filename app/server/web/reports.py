@@ -11,7 +11,6 @@ from app.knowledge.base import KnowledgeBase
 from app.server.web.plots.figure import Figure, Trace
 from app.server.web.plots.genes import percentile_plots
 from app.server.web.plots.maps import batch_on_map, map_plot, sample_on_map
-from app.tables import as_rows
 
 if TYPE_CHECKING:
     from app.knowledge.services.charts import Newcomers
@@ -22,7 +21,6 @@ MOST_PLACED, MOST_IN_FULL = 1_000, 200
 
 # For these, ranks in the sample and in the reference do not mean the same, or nothing may be said.
 _NOT_DRAWN = ("chance", "coverage", "scale")
-_CLINICAL_COLUMNS = 8
 
 
 @dataclass(frozen=True)
@@ -37,13 +35,13 @@ class Answer:
 
     @property
     def clinical_columns(self) -> list[str]:
-        """The first of the neighbours' columns that do not repeat their class. The download has all."""
+        """The neighbours' columns that do not repeat their class."""
         neighbours = sorted(self.diagnosis.neighbours, key=lambda one: -len(one.attributes))
         return [
             name
             for name in dict.fromkeys(name for one in neighbours for name in one.attributes)
             if any(one.attributes.get(name) != one.label for one in neighbours)
-        ][:_CLINICAL_COLUMNS]
+        ]
 
 
 @dataclass(frozen=True)
@@ -64,21 +62,6 @@ class Batch:
     def placed(self) -> int:
         return min(len(self.diagnoses), MOST_PLACED)
 
-    @property
-    def rows(self) -> list[Sequence[object]]:
-        return as_rows(
-            {
-                "sample": one.sample,
-                "call": one.call,
-                "probability": None if one.call is None else one.probabilities[one.call],
-                "reason": one.reason,
-                "subtasks": {subtask.task: subtask.call for subtask in one.subtasks},
-                "second_opinions": {other.classifier: other.best for other in one.second_opinions},
-                "important_genes": () if one.call is None else one.important_genes,
-            }
-            for one in self.diagnoses
-        )
-
 
 @dataclass(frozen=True)
 class Report:
@@ -89,6 +72,7 @@ class Report:
     maps: dict[str, Figure]
     batch: Batch | None = None
     notes: Sequence[str] = ()
+    observed: Sequence[tuple[views.Task, str]] = ()
 
 
 def report_on_file(
@@ -106,9 +90,11 @@ def report_on_file(
 
 def report_on_stored(kb: KnowledgeBase, sample: views.SampleDetail) -> Report:
     drawing = _Drawing(kb, cache(lambda task: kb.charts.stored(task, sample.id)))
-    order = [task.id for task in kb.tasks.every()]
+    tasks = kb.tasks.every()
+    order = [task.id for task in tasks]
     diagnoses = sorted(sample.diagnoses, key=lambda one: order.index(one.task))
-    return Report(sample.name, [list(map(drawing.answer, diagnoses))], drawing.maps)
+    observed = [(task, sample.labels[task.id]) for task in tasks if task.id in sample.labels]
+    return Report(sample.name, [list(map(drawing.answer, diagnoses))], drawing.maps, observed=observed)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from itertools import chain, islice
 from typing import Literal
 from urllib.parse import unquote
@@ -25,10 +26,19 @@ _PAGES = {"sample": "samples", "task": "tasks", "cohort": "cohorts"}
 
 @dataclass(frozen=True)
 class Cell:
-    text: str
+    """A resource's `value` is its name."""
+
+    value: object
     link: str | None = None
     iri: str | None = None
-    is_number: bool = False
+
+    @property
+    def is_number(self) -> bool:
+        return isinstance(self.value, int | float)
+
+    @property
+    def text(self) -> str:
+        return f"{self.value:.6g}" if isinstance(self.value, float) else str(self.value)
 
 
 @dataclass(frozen=True)
@@ -38,18 +48,35 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     total: int
 
+    @cached_property
+    def named(self) -> set[int]:
+        """The columns that show a resource by its name. A download gives each a column of addresses."""
+        return {
+            column
+            for row in self.rows
+            for column, cell in enumerate(row)
+            if cell.iri not in (None, cell.value)
+        }
 
-def linked_table(kb: KnowledgeBase, answer: Answer) -> Table:
+
+def linked_table(kb: KnowledgeBase, answer: Answer, most_rows: int | None = MOST_ROWS) -> Table:
     kind, header, rows = _parsed(answer)
-    first = list(islice(rows, MOST_ROWS))
-    labels = _labels(kb, chain.from_iterable(first))
-    cells = [[_cell(term, labels) for term in row] for row in first]
-    return Table(kind, header, cells, len(first) + sum(1 for _ in rows))
+    first = list(islice(rows, most_rows))
+    cell = cache(partial(_cell, labels=_labels(kb, chain.from_iterable(first))))
+    return Table(kind, header, [list(map(cell, row)) for row in first], len(first) + sum(1 for _ in rows))
 
 
-def plain_rows(answer: Answer) -> list[Sequence[object]]:
-    _, header, rows = _parsed(answer)
-    return [header, *(list(map(_value, row)) for row in rows)]
+def plain_rows(kb: KnowledgeBase, answer: Answer) -> Iterator[Sequence[object]]:
+    table = linked_table(kb, answer, None)
+    header = [Cell(name, iri=f"{name}_address") for name in table.header]
+    return (
+        [
+            part
+            for column, cell in enumerate(row)
+            for part in (cell.value, cell.iri)[: 1 + (column in table.named)]
+        ]
+        for row in (header, *table.rows)
+    )
 
 
 def _parsed(answer: Answer) -> tuple[Kind, list[str], Iterator[Sequence[Term]]]:
@@ -68,7 +95,7 @@ def _value(term: Term) -> object:
             return int(term.value) if term.datatype.value.endswith("integer") else float(term.value)
         except ValueError:  # a query may give any text the type of a number
             return term.value
-    return term.value if isinstance(term, ox.Literal | ox.NamedNode) else term and str(term)
+    return term.value if isinstance(term, ox.Literal) else str(term)
 
 
 def _labels(kb: KnowledgeBase, terms: Iterable[Term]) -> dict[str, str]:
@@ -81,10 +108,7 @@ def _labels(kb: KnowledgeBase, terms: Iterable[Term]) -> dict[str, str]:
 def _cell(term: Term, labels: dict[str, str]) -> Cell:
     if isinstance(term, ox.NamedNode):
         return Cell(labels.get(term.value) or _shortened(term.value), _link(term.value), term.value)
-    value = _value(term)
-    if isinstance(value, float):
-        return Cell(f"{value:.6g}", is_number=True)
-    return Cell("" if value is None else str(value), is_number=isinstance(value, int))
+    return Cell("" if term is None else _value(term))
 
 
 def _shortened(iri: str) -> str:

@@ -28,7 +28,7 @@ def panel_file(panel: Panel) -> str:
 
 
 def _file(template: str, **values: object) -> str:
-    scripts = [asset_text(name) for name in ("plotly.min.js", "widgets.js")]
+    scripts = [asset_text(name) for name in ("plotly.min.js", "plots.js", "tables.js")]
     hashes = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
     return fill(
         template,

@@ -1,97 +1,21 @@
-"""The pages in a real browser. Every test also fails on a console error or a request to another host."""
+"""The main uses of the pages, in a real browser."""
 
-import csv
-import io
 import re
 from urllib.parse import quote
 from xml.etree import ElementTree
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from app.data.bundled import EXAMPLE
+from tests.app.web.browsing import READ_TOKEN, TOKEN, click, downloaded, drawn, rows_of, was_refused
 from tests.made_up import MadeUp, tsv
-from tests.running import Server, cnskb
+from tests.running import cnskb
 
-TOKEN, READ_TOKEN = 'full; "secret"', "read-secret"
 WARNING = "not for clinical use"
 CLASSES = ("<b>bold</b>", "</script> 'a/b'", "=1+1", "髓母 &amp;")
 COHORT, NEW_NAME = '<i>lab/"Ж"', "</script><b>new"
-expect.set_options(timeout=120_000)
-
-
-@pytest.fixture(scope="module")
-def site(new_data_dir):
-    with Server(new_data_dir(), token=TOKEN, read_token=READ_TOKEN, query_workers=1) as server:
-        server.http.headers["Authorization"] = f"Bearer {TOKEN}"
-        yield server
-
-
-@pytest.fixture(scope="module")
-def tab(program, site):
-    """One for all the tests, so that plotly.js is compiled once."""
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        tab = browser.new_page(base_url=site.url, viewport={"width": 1100, "height": 700})
-        tab.set_default_timeout(120_000)
-        tab.faults, tab.refusals = [], []
-
-        def logged(message):
-            # Chromium itself logs each 4xx answer, so a test must own up to those that it provokes.
-            if refusal := re.search(r"responded with a status of (\d+)", message.text):
-                tab.refusals.append(int(refusal[1]))
-            elif message.type == "error":
-                tab.faults.append(message.text)
-
-        def requested(request):
-            if not request.url.startswith((f"{site.url}/", "blob:", "data:", "file:")):
-                tab.faults.append(request.url)
-
-        tab.on("console", logged)
-        tab.on("request", requested)
-        tab.on("pageerror", lambda error: tab.faults.append(str(error)))
-        yield tab
-        browser.close()
-
-
-@pytest.fixture
-def page(tab, site):
-    tab.context.add_cookies([{"name": "cnskb_token", "value": quote(TOKEN), "url": site.url}])
-    tab.faults.clear()
-    tab.refusals.clear()
-    yield tab
-    assert (tab.faults, tab.refusals) == ([], [])
-    assert "nexpected" not in site.log
-
-
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).or_(
-        page.get_by_role("link", name=name, exact=True)
-    ).first.click()
-
-
-def downloaded(page, name):
-    with page.expect_download() as waiting:
-        click(page, name)
-    return waiting.value
-
-
-def rows_of(download):
-    return list(csv.DictReader(io.StringIO(download.path().read_text("utf-8")), dialect="excel-tab"))
-
-
-def drawn(page, title):
-    plot = page.locator(".plot:visible", has=page.get_by_text(title, exact=True)).first
-    plot.scroll_into_view_if_needed()
-    expect(plot).to_have_attribute("data-drawn", "")
-    return plot
-
-
-def was_refused(page, *statuses):
-    assert page.refusals == list(statuses)
-    page.refusals.clear()
 
 
 def test_signing_in_leads_to_the_page_that_was_asked_for(page):
@@ -314,7 +238,7 @@ def test_adding_using_and_deleting_a_cohort_whose_names_stay_text(page, site, tm
         ("/search?q=brain_md_1", 200, "Exact matches"),
         ("/search?q=%3Cb%3E", 200, "No gene or sample matches"),
         ("/query?example=marker-graph", 200, "triples"),
-        ("/query?query=ASK%7B%7D", 200, "<td>true</td>"),
+        ("/query?query=ASK%7B%7D", 200, ">true</td>"),
         ("/query?query=" + quote("SELECT * { BIND (sample:%FF AS ?x) }"), 200, "sample:%FF"),
         ("/genes/nothing", 404, "Give a symbol"),
         ("/tasks/outcome?view=nothing", 422, "survival"),

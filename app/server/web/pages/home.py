@@ -8,6 +8,7 @@ from app.errors import NotFound
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.builtin import POSTED
 from app.knowledge.services.samples import SampleFilter
+from app.server.web.pages.genes import alias_notes
 from app.server.web.responses import page
 
 _SAMPLES_SHOWN = 50
@@ -42,6 +43,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
             request,
             "search.html",
             q=text,
+            aliases=alias_notes(kb, text) if exact_gene else [],
             exact_genes=[gene for gene in genes if gene.id == exact_gene],
             exact_samples=exact_samples,
             genes=[gene for gene in genes if gene.id != exact_gene],

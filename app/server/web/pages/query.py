@@ -21,15 +21,24 @@ def router(kb: KnowledgeBase) -> APIRouter:
     threads = CapacityLimiter(_WAITING_QUERIES)
 
     def editor(request: Request, query: str, example: str) -> Response:
-        offered = examples()
+        offered, asked = examples(), bool(query)
         query = query or next((one.text for one in offered if one.name == example), "")
-        result = error = None
+        result = error = line = None
         if query.strip():
             try:
                 result = linked_table(kb, kb.ontology.queries.run(query, ACCEPT))
             except QueryError as refusal:
-                error = str(explain(refusal))
-        return page(request, "query.html", query=query, examples=offered, result=result, error=error)
+                error, line = str(explain(refusal)), refusal.line
+        return page(
+            request,
+            "query.html",
+            query=query,
+            asked=asked,
+            examples=offered,
+            result=result,
+            error=error,
+            line=line,
+        )
 
     @routes.get("/query")
     async def query_page(request: Request, query: str = "", example: str = _FIRST_EXAMPLE) -> Response:
@@ -37,8 +46,8 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.get("/query.tsv")
     async def query_table(query: str) -> Response:
-        """Plain values for a spreadsheet, where the endpoint's own TSV has RDF terms."""
+        """The page's table, with all its rows. The endpoint's own TSV has RDF terms."""
         answer = await to_thread.run_sync(kb.ontology.queries.run, query, ACCEPT, limiter=threads)
-        return tsv_download(await to_thread.run_sync(plain_rows, answer), "result")
+        return tsv_download(await to_thread.run_sync(plain_rows, kb, answer), "result")
 
     return routes

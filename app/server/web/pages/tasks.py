@@ -12,6 +12,7 @@ from analytics.registry import CLASSIFIERS, SELECTORS
 from app.errors import BadInput, NotFound
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
+from app.server.web.pages.genes import alias_notes
 from app.server.web.plots.genes import box_plots, heat_map
 from app.server.web.plots.maps import map_plot
 from app.server.web.plots.methods import comparison_plot, confusion_plot, panel_plot
@@ -27,7 +28,7 @@ _HEAT_MAP_GENES, _BOX_PLOTS, _CURVES = 50, 10, 4
 class Wanted(BaseModel):
     view: Literal["genes", "map", "performance", "functions", "survival", "methods"] = "genes"
     label: str | None = Field(None, alias="class")
-    by: Literal["gene", "attribute"] = "gene"
+    by: Literal["attribute or gene", "attribute", "gene"] = "attribute or gene"
     name: str = ""
     test: int | None = Field(None, ge=0)
     rules: int | None = Field(None, ge=1, le=20)
@@ -79,7 +80,6 @@ def _performance(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
             ("observed", *task.classes),
             *((label, *map(confusion[label].get, task.classes)) for label in task.classes),
         ],
-        "class_rows": [{"class": label, **vars(one)} for label, one in task.performance.per_class.items()],
     }
 
 
@@ -88,7 +88,6 @@ def _functions(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
     return {
         "terms": kb.discovery.enrichment(task.id),
         "networks": networks,
-        "hubs": [{"class": one.label, **vars(hub)} for one in networks for hub in one.hubs],
         "edges": [{"class": one.label, **vars(edge)} for one in networks for edge in one.edges],
     }
 
@@ -98,24 +97,29 @@ def _survival(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
     drawn = tests[:_CURVES] if wanted.test is None else tests[wanted.test :][:1]
     if name := wanted.name.strip():
         try:
-            drawn = kb.discovery.survival(task.id, wanted.by, name)
+            drawn = _survival_by(kb, task, wanted, name)
         except (BadInput, NotFound) as refusal:
             drawn, error = [], str(refusal)
-    treatments = kb.discovery.treatments(task.id)
     return {
         "error": error,
+        "aliases": alias_notes(kb, name) if name and drawn and drawn[0].by == "gene" else [],
         "curves": [(test, survival_plot(task, test), _steps(test)) for test in drawn],
         "tests": tests,
-        "test_rows": [vars(test) | {"groups": test.deaths} for test in tests],
-        "treatments": treatments,
-        "treatment_rows": [
-            one.model_dump(exclude={"groups"})
-            | {"treated": group.treated, "status": group.status, "patients": group.patients, "gene": gene}
-            for one in treatments
-            for group in one.groups
-            for gene in group.genes
-        ],
+        "treatments": kb.discovery.treatments(task.id),
     }
+
+
+def _survival_by(kb: KnowledgeBase, task: views.Task, wanted: Wanted, name: str) -> list[SurvivalTest]:
+    """An attribute comes first, since plain words such as `sex` are also aliases of genes."""
+    if wanted.by != "attribute or gene":
+        return kb.discovery.survival(task.id, wanted.by, name)
+    try:
+        return kb.discovery.survival(task.id, "attribute", name)
+    except NotFound as no_attribute:
+        try:
+            return kb.discovery.survival(task.id, "gene", name)
+        except NotFound as no_gene:
+            raise NotFound(f"{no_gene} {no_attribute}") from None
 
 
 def _steps(test: SurvivalTest) -> list[Values]:

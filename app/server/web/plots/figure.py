@@ -1,6 +1,8 @@
-"""What all figures share. widgets.js adds the theme, and lays out the panels to fit the page."""
+"""What all figures share. plots.js adds the theme, and lays out the panels to fit the page."""
 
 import html
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,14 +37,34 @@ def text(name: str) -> str:
     return html.escape(name, quote=False)
 
 
-def label(name: str) -> str:
-    """Cut in the middle: long names often differ only at the end."""
+def labels(names: Iterable[str]) -> dict[str, str]:
+    """Long names are cut in the middle, but never so that two of them read the same."""
     half = _LONGEST_LABEL // 2
-    return text(name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}")
+    short = {
+        name: name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}" for name in names
+    }
+    for name, alike in _alike(short).items():
+        start = max(_first_difference(name, other) for other in alike) - half // 2
+        start, end = max(start, half), max(start, half) + half + half // 2
+        short[name] = f"{name[: half - 1]}…{name[start:end]}{'…' * (end < len(name))}"
+    unresolved = _alike(short)
+    return {name: text(name if name in unresolved else label) for name, label in short.items()}
 
 
-def gene_label(feature: Feature) -> str:
-    return label(feature.symbol or feature.name)
+def _alike(short: dict[str, str]) -> dict[str, list[str]]:
+    others = {
+        name: [other for other in short if other != name and short[other] == short[name]] for name in short
+    }
+    return {name: found for name, found in others.items() if found}
+
+
+def _first_difference(one: str, other: str) -> int:
+    return next(index for index, (a, b) in enumerate(zip_longest(one, other)) if a != b)
+
+
+def gene_labels(features: Sequence[Feature]) -> list[str]:
+    names = [feature.symbol or feature.name for feature in features]
+    return list(map(labels(names).__getitem__, names))
 
 
 def axis(title: str, **settings: object) -> dict[str, object]:

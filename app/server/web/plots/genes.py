@@ -13,8 +13,8 @@ from app.server.web.plots.figure import (
     Trace,
     axis,
     figure,
-    gene_label,
-    label,
+    gene_labels,
+    labels,
     rounded,
     subsample_note,
     text,
@@ -36,7 +36,8 @@ def box_plots(task: views.Task, genes: GeneValues, unit: str, *, reliable: bool 
     shown, traces, axes = genes.samples, [], {}
     members = {name: shown.rows_of(name) for name in task.classes}
     few, alone = len(shown.ids) <= _MOST_POINTS, genes.own is None
-    named = ticks(list(map(label, task.classes))) if len(genes.features) == 1 else {"showticklabels": False}
+    label, titles = labels(task.classes), gene_labels(genes.features)
+    named = ticks(list(label.values())) if len(genes.features) == 1 else {"showticklabels": False}
     symbols = [feature.symbol for feature in genes.features]
     for panel, feature in enumerate(genes.features):
         suffix = _suffix(panel)
@@ -44,7 +45,7 @@ def box_plots(task: views.Task, genes: GeneValues, unit: str, *, reliable: bool 
         for place, (name, colour) in enumerate(colours(task.classes).items()):
             rows = members[name][~np.isnan(genes.values[members[name], panel])]
             values = genes.values[rows, panel]
-            box = {"type": "box", "name": label(name), "legendgroup": str(place), "marker": {"color": colour}}
+            box = {"type": "box", "name": label[name], "legendgroup": str(place), "marker": {"color": colour}}
             box |= _with_points(place, values) if few or not len(rows) else _summarised(place, values)
             if few and alone:
                 box["text"] = [text(shown.names[row]) for row in rows]
@@ -52,9 +53,9 @@ def box_plots(task: views.Task, genes: GeneValues, unit: str, *, reliable: bool 
             traces.append(box | within)
         if genes.own is not None:
             traces.append(_level(genes.own[panel], len(task.classes)) | within)
-        title = f"<b>{gene_label(feature)}</b>"
+        title = f"<b>{titles[panel]}</b>"
         if feature.symbol and symbols.count(feature.symbol) > 1:
-            title += f" {label(feature.name)}"
+            title += f" {labels(one.name for one in genes.features)[feature.name]}"
         span = {"range": [-0.6, len(task.classes) - 0.4], "showgrid": False, "ticks": "", "fixedrange": True}
         axes[f"xaxis{suffix}"] = {"title": {"text": title, "standoff": 4}} | span | named
         axes[f"yaxis{suffix}"] = {"nticks": 5, "fixedrange": True, "automargin": False}
@@ -91,10 +92,11 @@ def heat_map(task: views.Task, genes: GeneValues) -> Figure:
         },
         "hovertemplate": "%{y} in %{x}: %{z}<extra></extra>",
     }
+    label = labels(task.classes)
     strips = [
         {
             "type": "bar",
-            "name": label(name),
+            "name": label[name],
             "x": [names[row] for row in shown.rows_of(name)],
             "y": [1] * len(shown.rows_of(name)),
             "yaxis": "y2",
@@ -114,7 +116,7 @@ def heat_map(task: views.Task, genes: GeneValues) -> Figure:
             "Reference samples, by observed class", type="category", showticklabels=False, ticks=""
         ),
         "yaxis": axis("Discriminant gene", domain=[0, strip - 4 / height], autorange="reversed", ticks="")
-        | ticks(list(map(gene_label, genes.features)))
+        | ticks(gene_labels(genes.features))
         | {"tickfont": {"size": 10}},
         "yaxis2": {"domain": [strip, 1], "visible": False, "fixedrange": True},
     }

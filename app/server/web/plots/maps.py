@@ -8,7 +8,7 @@ import numpy as np
 from app.knowledge import views
 from app.server.web.addresses import address
 from app.server.web.colours import INK, colours, symbols
-from app.server.web.plots.figure import Figure, Trace, axis, figure, label, rounded, subsample_note, text
+from app.server.web.plots.figure import Figure, Trace, axis, figure, labels, rounded, subsample_note, text
 
 if TYPE_CHECKING:
     from analytics.types import Matrix, Vector
@@ -21,10 +21,11 @@ def map_plot(task: views.Task, found: SampleMap, dimensions: int = 2) -> Figure:
     shown, names = found.samples, "xyz"[:dimensions]
     size = (5 if len(shown.ids) > _CROWDED else 9) * (1 if dimensions == 2 else 0.55)
     shapes, traces = symbols(task.classes) if dimensions == 2 else {}, []
+    label = labels(task.classes)
     for name, colour in colours(task.classes).items():
         rows = shown.rows_of(name)
         traces.append(
-            _points(found.coordinates[rows, :dimensions], label(name))
+            _points(found.coordinates[rows, :dimensions], label[name])
             | {
                 "text": [text(shown.names[row]) for row in rows],
                 "customdata": [address("samples", shown.ids[row]) for row in rows],

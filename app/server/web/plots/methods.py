@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from app.server.web.colours import GREY, INK
-from app.server.web.plots.figure import Figure, Trace, axis, figure, label, ticks
+from app.server.web.plots.figure import Figure, Trace, axis, figure, labels, ticks
 from ontology.facts import Comparison, MethodScore, Panel, PanelPoint
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def confusion_plot(task: views.Task) -> Figure:
         "xgap": 2,
         "ygap": 2,
     }
-    names = ticks(list(map(label, task.classes))) | {"ticks": "", "showline": False, "fixedrange": True}
+    names = ticks(list(labels(task.classes).values())) | {"ticks": "", "showline": False, "fixedrange": True}
     layout = {
         "height": min(200 + 36 * len(counts), 900),
         "xaxis": axis("Most probable class", **names),

@@ -4,7 +4,7 @@ from itertools import cycle
 
 from app.knowledge import views
 from app.server.web.colours import colours
-from app.server.web.plots.figure import Figure, axis, figure, label, rounded
+from app.server.web.plots.figure import Figure, axis, figure, labels, rounded
 from ontology.facts import SurvivalTest
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -13,11 +13,12 @@ _DASHES = ("solid", "dash", "dot", "dashdot")
 def survival_plot(task: views.Task, test: SurvivalTest) -> Figure:
     names = tuple(group.name for group in test.groups)
     colour = colours(task.classes if set(names) <= set(task.classes) else names)
+    label = labels(names)
     curves = [
         {
             "type": "scatter",
             "mode": "lines",
-            "name": f"{label(group.name)} (n = {group.patients:,})",
+            "name": f"{label[group.name]} (n = {group.patients:,})",
             "x": rounded([point.time for point in group.curve]),
             "y": rounded([point.survival for point in group.curve]),
             "text": [f"{point.at_risk:,} at risk" for point in group.curve],
@@ -29,7 +30,7 @@ def survival_plot(task: views.Task, test: SurvivalTest) -> Figure:
     layout = {
         "height": 360,
         "showlegend": True,
-        "legend": {"title": {"text": label(test.name)}},
+        "legend": {"title": {"text": labels([test.name])[test.name]}},
         "xaxis": axis(
             "Months from diagnosis" if test.unit else "Time, in the table's own unit", rangemode="tozero"
         ),

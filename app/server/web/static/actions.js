@@ -2,7 +2,7 @@
 "use strict";
 
 const actions = (() => {
-  const POLL_MILLISECONDS = 400;
+  const POLL_MILLISECONDS = 400, REFUSALS = [401, 403, 404];
   const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
   function showProgress(status, step, share) {
@@ -22,13 +22,14 @@ const actions = (() => {
       if (typeof body === "string") request.setRequestHeader("Content-Type", "application/json");
       request.upload.onprogress = ({ loaded, total }) =>
         loaded < total ? showProgress(status, "Sending", loaded / total) : showProgress(status, "Working");
-      request.onerror = () => reject(new Error(
-        "The request did not get through. Check that cnskb is running, and choose any file again if it has changed."));
+      const fail = (message) => reject(Object.assign(new Error(message), { status: request.status }));
+      request.onerror = () =>
+        fail("The request did not get through. Check that cnskb is running, and choose any file again if it has changed.");
       request.onload = async () => {
         if (request.status < 300) return resolve(request);
-        if (request.status === 401) return reject(new Error("You are signed out. Reload the page to sign in."));
+        if (request.status === 401) return fail("You are signed out. Reload the page to sign in.");
         const ours = request.response.type === "application/problem+json";
-        reject(new Error(ours ? (await json(request)).detail : `The server answered ${request.status} ${request.statusText}.`));
+        fail(ours ? (await json(request)).detail : `The server answered ${request.status} ${request.statusText}.`);
       };
       request.send(body);
     });
@@ -53,9 +54,13 @@ const actions = (() => {
     if (document.activeElement === document.body) focused.focus({ preventScroll: true });
   }
 
+  // The job goes on whatever happens to the network or a proxy, so only a refusal ends the wait.
   async function follow(status, id) {
     for (;;) {
-      const job = await json(await send(status, "GET", `/api/jobs/${id}`));
+      const job = await send(status, "GET", `/api/jobs/${id}`).then(json).catch((error) => {
+        if (REFUSALS.includes(error.status)) throw error;
+        return { step: "Waiting for the server to answer" };
+      });
       if (job.status === "failed") throw new Error(job.error);
       if (job.status === "done") return job;
       showProgress(status, job.step, job.progress);
@@ -63,28 +68,48 @@ const actions = (() => {
     }
   }
 
-  function leave(address, message) {
-    if (message) sessionStorage.setItem("flash", message);
+  // The next page shows the message above the element whose id is `shows`, or else at its top.
+  function leave(address, message, shows) {
+    if (message) {
+      sessionStorage.setItem("flash", JSON.stringify({ message, shows }));
+      if (!address) history.scrollRestoration = "manual";
+    }
     if (address) location.assign(address); else location.reload();
   }
 
-  async function submit(form, status) {
-    const [method, address] = form.dataset.api.split(" ");
-    const fields = [...new FormData(form)].filter(([, value]) => value instanceof File ? value.name : value);
+  // As JSON, a field that is marked `data-list` gathers its values, each of which may be several words.
+  function asObject(form, fields) {
+    const lists = new Set([...form.elements].filter((field) => "list" in field.dataset).map(({ name }) => name)), body = {};
+    for (const [name, value] of fields) body[name] = lists.has(name) ? [...new Set([...body[name] ?? [], ...value.split(" ")])] : value;
+    return body;
+  }
+
+  // The form's `data-` attributes say what to do, and its button's override them.
+  async function submit(form, settings, status) {
+    const [method, address] = settings.api.split(" ");
+    const fields = [...new FormData(form)].filter(([name, value]) => name !== settings.omit && (value instanceof File ? value.name : value));
     const files = new FormData();
     for (const field of fields) files.append(...field);
-    const body = { files, json: JSON.stringify(Object.fromEntries(fields)) }[form.dataset.body];
+    const values = asObject(form, fields), body = { files, json: JSON.stringify(values) }[settings.body];
+    if (settings.confirm && !confirm(settings.confirm.replace("{count}", values.samples?.length))) return;
     const request = await send(status, method, body ? address : `${address}?${new URLSearchParams(fields)}`, body);
+    if (method === "DELETE") await kept.forgetAll();
     const answer = await json(request);
     if (request.status === 202) await follow(status, answer.id);
-    leave(form.dataset.then?.replace("{subject}", encodeURIComponent(answer.subject)), answer.effect ?? form.dataset.done);
+    const then = settings.then?.replace("{subject}", encodeURIComponent(answer.subject));
+    leave(then, answer.effect ?? settings.done, settings.shows?.replace("{task}", () => answer.task));
   }
 
   document.addEventListener("submit", (event) => {
-    const form = event.target;
-    if (!form.dataset.api) return;
+    const form = event.target, settings = { ...form.dataset, ...event.submitter?.dataset };
+    if (!settings.api) return;
     event.preventDefault();
-    if (!form.dataset.confirm || confirm(form.dataset.confirm)) busy(form, (status) => submit(form, status));
+    busy(form, async (status) => {
+      // With no box ticked, REST would take its default, which is not what was asked for.
+      const empty = [form, ...form.elements].find(({ dataset, elements }) => dataset.required && ![...elements].some(({ checked }) => checked));
+      if (empty) throw new Error(empty.dataset.required);
+      await submit(form, settings, status);
+    });
   });
 
   // Reloading would lose a form that is being filled in or sent.
@@ -130,9 +155,18 @@ const actions = (() => {
     }
   });
 
-  const message = sessionStorage.getItem("flash");
+  // What was just asked for or done comes into view, wherever on the page it is.
+  const { message, shows } = JSON.parse(sessionStorage.getItem("flash")) ?? {}, flash = document.getElementById("flash");
   sessionStorage.removeItem("flash");
-  if (message) Object.assign(document.getElementById("flash"), { textContent: message, hidden: false }).scrollIntoView({ block: "center" });
+  if (message) {
+    document.getElementById(shows)?.before(flash);
+    Object.assign(flash, { textContent: message, hidden: false }).scrollIntoView();
+    addEventListener("pageshow", () => setTimeout(() => { history.scrollRestoration = "auto"; }));
+  } else if (performance.getEntriesByType("navigation")[0].type !== "back_forward") {
+    document.querySelector("[data-answer]")?.scrollIntoView();
+  }
+
+  if (location.pathname === "/sign-in") kept.forgetAll();
 
   return { busy, send, json, leave };
 })();

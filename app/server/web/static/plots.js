@@ -1,7 +1,7 @@
-// Plots and tables, on pages and in saved files. A plot is drawn when it first comes into view.
+// Plots, on pages and in saved files. A plot is drawn when it first comes into view.
 "use strict";
 
-const widgets = (() => {
+const plots = (() => {
   const INK = "#1b2430", GRID = "#edf0f3", LINE = "#8792a0";
   const AXIS = {
     automargin: true, gridcolor: GRID, linecolor: LINE, showline: true, zeroline: false,
@@ -29,8 +29,8 @@ const widgets = (() => {
   let loading;
 
   function loadPlotly() {
-    return loading ??= new Promise((onload, onerror) =>
-      document.head.append(Object.assign(document.createElement("script"), { src: plotlyAddress, onload, onerror })));
+    return window.Plotly ?? (loading ??= new Promise((onload, onerror) =>
+      document.head.append(Object.assign(document.createElement("script"), { src: plotlyAddress, onload, onerror }))));
   }
 
   // A figure that names a map holds only what it adds to that map.
@@ -108,38 +108,10 @@ const widgets = (() => {
     Plotly.downloadImage(canvas, { format, filename: plot.dataset.file, scale: format === "png" ? 3 : 1 });
   });
 
-  function button(text, onclick) {
-    return Object.assign(document.createElement("button"), { type: "button", textContent: text, onclick });
-  }
-
-  function sortBy(heading) {
-    const body = heading.closest("table").tBodies[0], sign = heading.ariaSort === "ascending" ? -1 : 1;
-    const numeric = heading.classList.contains("number"), words = new Intl.Collator(undefined, { numeric: true });
-    const keyed = [...body.rows].map((row) => {
-      const text = row.cells[heading.cellIndex].textContent.trim();
-      return { row, key: numeric ? parseFloat(text.replace(/[,<>]/g, "")) : text };
-    });
-    keyed.sort((a, b) => numeric
-      ? isNaN(a.key) - isNaN(b.key) || sign * (a.key - b.key)
-      : sign * words.compare(a.key, b.key));
-    for (const other of heading.parentElement.cells) other.ariaSort = null;
-    heading.ariaSort = sign > 0 ? "ascending" : "descending";
-    body.replaceChildren();
-    for (const { row } of keyed) body.append(row);
-  }
-
   function enhance(root) {
-    for (const plot of root.querySelectorAll(".plot")) appearing.observe(plot);
-    for (const heading of root.querySelectorAll("[data-sortable] thead th")) {
-      heading.replaceChildren(button(heading.textContent, () => sortBy(heading)));
-    }
-    for (const frame of root.querySelectorAll(".scroll")) {
-      const { rows } = frame.querySelector("tbody"); // The style sheet hides the end of a long table.
-      if (!rows.length || getComputedStyle(rows[rows.length - 1]).display !== "none") continue;
-      frame.after(button(`Show all ${rows.length.toLocaleString("en")} rows`, ({ target }) => {
-        frame.classList.add("whole");
-        target.remove();
-      }));
+    for (const plot of root.querySelectorAll(".plot")) {
+      loadPlotly(); // Printing cannot wait for it.
+      appearing.observe(plot);
     }
   }
 
