@@ -55,7 +55,7 @@ class Matcher:
             found, at = _equal_pairs(wanted, offered)
             is_new = ~np.isin(found, columns)
             columns, sources = np.append(columns, found[is_new]), np.append(sources, at[is_new])
-        rounds = []
+        rounds: _Rounds = []
         while len(columns):
             distinct, first = np.unique(columns, return_index=True)
             rounds.append((distinct, sources[first]))
