@@ -33,6 +33,14 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
+def atlas(real_data):
+    """The atlas's cohorts by id, read once."""
+    from app.data.atlas.cohorts import atlas_cohorts, atlas_files
+
+    return {cohort.id: cohort for cohort in atlas_cohorts(atlas_files(None, real_data))}
+
+
+@pytest.fixture(scope="session")
 def program():
     """Finds an outside program, or skips the test."""
     return lambda name: shutil.which(name) or pytest.skip(f"{name} is not installed")

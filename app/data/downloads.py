@@ -1,44 +1,49 @@
-"""The full cohorts, which are too large or not ours to ship. A file is used only if its SHA-256 is right."""
+"""The published files that are too large or not ours to ship. A file is used only if its SHA-256 is right."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pooch
 
 from app.data.bundled import POMEROY, StudyCohort
+from app.data.tables import FOLDER, split_columns
 from app.errors import BadInput, Unreachable
 from app.readers.expression import Expression, read_expression
 
 BASE_ADDRESS = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 30
 
+Report = Callable[[float, str], None]
+"""Told the finished fraction, and the present step in words."""
+
 
 @dataclass(frozen=True)
 class PinnedFile:
     path: str  # repository, commit, and path within it
     sha256: str
+    group: str = ""  # what `cnskb fetch` calls the files that go together
 
     @property
     def name(self) -> str:
         return PurePosixPath(self.path).name
 
 
-POMEROY_A = PinnedFile(
-    "lawrennd/nppca/f376d77387bc274c6a8e06454c3c52b204ccf8ef/data/Dataset_A_multiple_tumor_samples.gct",
-    "b6bee750e4253270afe93fc2f3d10e58f9650734c35c6d26ea4af25cc768e2f6",
-)
-POMEROY_C = PinnedFile(
-    "thequsam/ELEC409/5ee31d72cc4a2c274076fe5a41ee101ef2a04e4f/Dataset_C_MD_outcome2.csv",
-    "3af517f6bcbb6d2f5b145ce1b1500fa59d5795b41443ea44aa0a38f8f48a7d90",
-)
-NORTHCOTT = PinnedFile(
-    "BaderLab/netDx/6f770f7f2543a0783fec0a2d017fe4dfbd73e9a0/netDx.examples/data/MBlastoma.rda",
-    "93c8ceb80d9117946b0e8cf638071cf8e4f82fae85bf1ed378965ea827de0053",
-)
+_PINS = zip(*split_columns((FOLDER / "downloads.tsv").read_bytes()).values(), strict=True)
+PINNED = {PurePosixPath(path).name: PinnedFile(path, sha256, group) for group, path, sha256 in _PINS}
+
+
+def pinned(group: str) -> list[PinnedFile]:
+    return [file for file in PINNED.values() if file.group == group]
+
+
+POMEROY_A, POMEROY_C = pinned("pomeroy")
+NORTHCOTT = PINNED["MBlastoma.rda"]
 
 
 def fetch_pomeroy(folder: Path | None = None, mirror: str | None = None) -> tuple[StudyCohort, StudyCohort]:
@@ -55,10 +60,8 @@ def fetch_pomeroy(folder: Path | None = None, mirror: str | None = None) -> tupl
 
 def fetch_northcott(folder: Path | None = None, mirror: str | None = None) -> Expression:
     """The 103 medulloblastomas of Northcott et al. (2011), 96 of them with a `subgroup`."""
-    import rdata
-
     with obtained(NORTHCOTT, folder, mirror) as path:
-        objects = rdata.read_rda(path)
+        objects = read_r(path)
     # A repeated symbol keeps its highest value, as in any file that is read.
     table = objects["MB.xpr"].groupby(objects["MB.xpr_names"], sort=False).max()
     subgroups = objects["MB.pheno"].set_index("ID")["STATUS"]
@@ -70,6 +73,43 @@ def fetch_northcott(folder: Path | None = None, mirror: str | None = None) -> Ex
         attributes={name: {"subgroup": str(subgroups[name])} if subgroups[name] else {} for name in samples},
         format="R data",
     )
+
+
+def read_r(path: Path) -> Any:
+    """The contents of a pinned R file."""
+    import rdata
+
+    with warnings.catch_warnings(action="ignore"):  # that R's classes are read as plain objects
+        return rdata.conversion.convert(rdata.parser.parse_file(path), default_encoding="latin1")
+
+
+def obtain_all(
+    files: Sequence[PinnedFile],
+    kept: Path | None,
+    folder: Path | None = None,
+    mirror: str | None = None,
+    report: Report = lambda fraction, step: None,
+) -> dict[str, Path]:
+    """The checked files by name: those in `kept`, and the rest from under `folder` or else downloaded.
+
+    Downloads stay in `kept`, so a fetch that failed goes on from the file at which it stopped.
+    """
+    paths = {}
+    for done, file in enumerate(files):
+        report(done / len(files), f"Fetching {file.name}, file {done + 1} of {len(files)}")
+        if kept and (kept / file.name).is_file() and pooch.file_hash(kept / file.name) == file.sha256:
+            paths[file.name] = kept / file.name
+        elif folder:
+            paths[file.name] = _found(file, folder)
+        elif kept:
+            kept.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=kept) as scratch:
+                paths[file.name] = _downloaded(file, mirror or BASE_ADDRESS, scratch).replace(
+                    kept / file.name
+                )
+        else:
+            raise ValueError("Name a folder that holds the files, or one to keep them in.")
+    return paths
 
 
 @contextmanager
@@ -87,7 +127,7 @@ def _found(file: PinnedFile, folder: Path) -> Path:
     if not folder.is_dir():
         raise BadInput(f"{folder} is not a folder. Name the folder that holds {file.name}.")
     stem = Path(file.name).stem  # browsers add to it: `name (1).csv`, `name.gct.txt`
-    copies = sorted(path for path in folder.rglob(f"{stem}*") if path.is_file())
+    copies = sorted(path for path in folder.rglob(f"{stem}[ .(-]*") if path.is_file())
     if not copies:
         raise BadInput(f"There is no {file.name} under {folder}. {remedy}")
     for path in copies:

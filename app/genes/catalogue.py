@@ -47,6 +47,16 @@ class Catalogue:
     def symbol(self, entrez: str) -> str:
         return self._names["symbol"][self.identifiers.rows[entrez]]
 
+    def name(self, entrez: str) -> str:
+        """A name that resolves to this gene: its symbol, unless another gene has the same."""
+        symbol = self.symbol(entrez)
+        return symbol if self.identifiers.official.get(symbol_key(symbol)) == entrez else f"LOC{entrez}"
+
+    def codes_own_protein(self, entrez: str) -> bool:
+        """False of RNA genes and pseudogenes, and of transcripts that read through two genes."""
+        row = self.identifiers.rows[entrez]
+        return bool(self._details["uniprot"][row]) and "readthrough" not in self._details["name"][row]
+
     def arm(self, entrez: str) -> str | None:
         """The gene's chromosome arm, such as `19q`."""
         arm = _ARM.match(self._details["location"][self.identifiers.rows[entrez]])

@@ -26,7 +26,7 @@ def test_the_example_is_a_sample_of_b_that_is_not_in_a():
 
 
 def test_the_files_stay_under_nine_megabytes():
-    assert sum(path.stat().st_size for path in FOLDER.iterdir() if path.suffix not in {".py", ""}) < 9_000_000
+    assert sum(path.stat().st_size for path in FOLDER.rglob("*.*") if ".py" not in path.suffix) < 9_000_000
 
 
 def test_each_column_of_reduced_a_is_the_published_array_of_that_name(real_data):

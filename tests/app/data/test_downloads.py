@@ -7,7 +7,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from app.data import downloads
-from app.data.downloads import PinnedFile, fetch_northcott, fetch_pomeroy, obtained
+from app.data.downloads import PinnedFile, fetch_northcott, fetch_pomeroy, obtain_all, obtained
 from app.errors import BadInput, Unreachable
 from app.readers.expression import read_expression
 
@@ -90,3 +90,17 @@ def test_northcott_equals_its_text_copy(real_data):
     assert abs(fetched.values - text.values).max() < 0.01
     subgroups = [its["subgroup"] for its in fetched.attributes.values() if its]
     assert (len(subgroups), set(subgroups)) == (96, {"WNT", "SHH", "Group3", "Group4"})
+
+
+def test_a_failed_fetch_keeps_what_it_got_and_goes_on_from_there(tmp_path, mirror):
+    second, kept, steps = PinnedFile("owner/repository/commit/other.csv", FILE.sha256), tmp_path / "kept", []
+    put(tmp_path / FILE.path, b"right")
+    put(tmp_path / second.path, b"rig")
+    with pytest.raises(Unreachable, match=r"other\.csv"):
+        obtain_all([FILE, second], kept, None, mirror)
+    assert list(kept.iterdir()) == [kept / FILE.name]
+
+    (tmp_path / FILE.path).unlink()
+    put(tmp_path / second.path, b"right")
+    paths = obtain_all([FILE, second], kept, None, mirror, lambda fraction, step: steps.append(fraction))
+    assert ([path.read_bytes() for path in paths.values()], steps) == ([b"right"] * 2, [0, 0.5])
