@@ -7,7 +7,7 @@ import typer
 
 from analytics.registry import DEFAULT_SELECTOR
 from app.cli.discovery import task_table
-from app.cli.options import DataDir, Format, existing_file, knowledge_base
+from app.cli.options import DataDir, Format, existing_files, knowledge_base
 from app.cli.output import columns, follow, say, show
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def fetch(
 
 def add(
     name: Annotated[str, typer.Argument(help="The cohort's name.", show_default=False)],
-    expression: Annotated[Path, existing_file("The expression matrix.")],
+    expression: Annotated[list[Path], existing_files("The expression matrix, or its files, folder or zip.")],
     label: Annotated[
         list[str], typer.Option(help="A column of the sample table. May repeat.", show_default=False)
     ],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import DataDir, Format, existing_file, html_file, knowledge_base
+from app.cli.options import DataDir, Format, existing_files, html_file, knowledge_base
 from app.cli.output import line, say, show, table
 
 if TYPE_CHECKING:
@@ -16,9 +16,12 @@ _NEIGHBOURS_SHOWN = 5
 
 
 def diagnose(
-    file: Annotated[Path, existing_file("Expression values of one sample or many, from any platform.")],
+    files: Annotated[list[Path], existing_files("Expression files, folders or zips, from any platforms.")],
     task: Annotated[str, typer.Option(help="The question to ask.")] = "tumour-type",
     store: Annotated[bool, typer.Option("--store", help="Keep the samples and their relations.")] = False,
+    name: Annotated[
+        list[str] | None, typer.Option(help="Each sample's name in turn, or OLD=NEW. May repeat.")
+    ] = None,
     second_opinion: Annotated[
         list[str] | None, typer.Option(help="Another classifier to ask. May repeat.")
     ] = None,
@@ -26,9 +29,9 @@ def diagnose(
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:
-    """Diagnose each sample of a file, with its own important genes."""
+    """Diagnose each sample of the files, with its own important genes."""
     with knowledge_base(data_dir) as kb:
-        expression = kb.diagnoses.read(file)
+        expression = kb.diagnoses.read(files, name or ())
         for note in expression.notes:
             say(f"Note: {note}")
         operation = kb.diagnoses.store if store else kb.diagnoses.diagnose

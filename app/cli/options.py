@@ -23,6 +23,10 @@ def existing_file(help: str) -> Any:
     return typer.Argument(exists=True, dir_okay=False, help=help, show_default=False)
 
 
+def existing_files(help: str) -> Any:
+    return typer.Argument(exists=True, metavar="FILE_OR_FOLDER...", help=help, show_default=False)
+
+
 def html_file(help: str) -> Any:
     """Checked before the work is done. The ending also keeps a slip from overwriting a file of data."""
 

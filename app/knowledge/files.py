@@ -1,28 +1,14 @@
-"""Users' files, whether they lie on disk or arrive in a request."""
+"""Users' files, as a job's process needs them."""
 
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+
+from app.readers.files import Upload
 
 
-@dataclass(frozen=True)
-class Upload:
-    content: BinaryIO
-    name: str
-
-
-@dataclass(frozen=True)
-class File:
-    """A file on disk, and the name that its user knows it by."""
-
-    path: Path
-    name: str
-
-
-def on_disk(source: Path | Upload, place: Path) -> File:
-    if isinstance(source, Path):
-        return File(source.absolute(), source.name)
+def on_disk(source: Upload, place: Path) -> Upload:
+    if isinstance(source.content, Path):
+        return Upload(source.content.absolute(), source.name)
     with place.open("wb") as copy:
         shutil.copyfileobj(source.content, copy)
-    return File(place, source.name)
+    return Upload(place, source.name)

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from app.errors import BadInput, TooLarge
-from app.readers.expression import Expression, read_expression
-from app.readers.formats.cls import is_cls, read_cls
-from app.readers.labels import attribute_cells, class_cells
+from app.readers.batch import read_files
+from app.readers.files import Source, Upload, named, uploads
+from app.readers.formats.genepattern import is_cls, read_cls
 from app.readers.limits import DEFAULT_LIMITS, Limits
-from app.readers.sample_table import describe, possible_names, read_rows
-from app.readers.sources.opening import named
+from app.readers.request import Expression, Notes, Request
+from app.readers.sample_table import attribute_cells, class_cells, describe, possible_names, read_rows
 from app.readers.sources.sheet import Row
 from app.readers.words import folded, key, listed, quoted, repeated, tidy
 
@@ -29,34 +28,34 @@ class CohortFiles:
 
 
 def read_cohort(
-    expression_path: Path | str,
-    samples_path: Path | str | None,
+    expression: Source | Sequence[Source],
+    table: Source | None,
     *,
     labels: Sequence[str],
     patient: str | None = None,
-    names: tuple[str | None, str | None] = (None, None),
     limits: Limits = DEFAULT_LIMITS,
     is_gene: Callable[[str], bool] | None = None,
 ) -> CohortFiles:
-    """Without a table, the labels come from the expression file's own attributes. `names` are the user's."""
+    """`expression` is any number of files, folders and zips. Without a table, they must hold the labels."""
+    sources, sample_table = uploads(expression), uploads(table)[0] if table else None
+    request = Request("sample", limits, is_gene=is_gene)
     try:
-        return _read(expression_path, samples_path, labels, patient, names, limits, is_gene)
+        return _read(sources, sample_table, labels, patient, request)
     except BadInput, TooLarge:
-        if samples_path and _seem_swapped(Path(expression_path), Path(samples_path), labels, limits):
-            first, second = names[0] or Path(expression_path).name, names[1] or Path(samples_path).name
+        if sample_table and len(sources) == 1 and _seem_swapped(sources[0], sample_table, labels, limits):
             raise BadInput(
-                f"The files seem to be swapped: {quoted(first)} holds the labels, so give it as the sample "
-                f"table, and {quoted(second)} as the expression file."
+                f"The files seem to be swapped: {quoted(sources[0].file_name)} holds the labels, so give "
+                f"it as the sample table, and {quoted(sample_table.file_name)} as the expression file."
             ) from None
         raise
 
 
-def _seem_swapped(matrix: Path, table: Path, labels: Sequence[str], limits: Limits) -> bool:
+def _seem_swapped(matrix: Upload, table: Upload, labels: Sequence[str], limits: Limits) -> bool:
     """Whether the matrix is much the smaller file, and is a CLS file or has the label columns."""
     try:
-        if 2 * matrix.stat().st_size > table.stat().st_size:
+        if 2 * matrix.size() > table.size():
             return False
-        rows = read_rows(matrix, labels, limits)
+        rows = read_rows(matrix.content, labels, limits)
     except BadInput, TooLarge, OSError:
         return False
     # A small matrix may carry its own labels, but then it is far wider.
@@ -65,35 +64,23 @@ def _seem_swapped(matrix: Path, table: Path, labels: Sequence[str], limits: Limi
 
 
 def _read(
-    expression_path: Path | str,
-    samples_path: Path | str | None,
-    labels: Sequence[str],
-    patient: str | None,
-    names: tuple[str | None, str | None],
-    limits: Limits,
-    is_gene: Callable[[str], bool] | None,
+    sources: list[Upload], table: Upload | None, labels: Sequence[str], patient: str | None, request: Request
 ) -> CohortFiles:
-    table_name = (
-        names[1] or Path(samples_path).name if samples_path else names[0] or Path(expression_path).name
-    )
+    table_name = (table or sources[0]).file_name
     with named(table_name):
-        rows = read_rows(Path(samples_path), labels, limits) if samples_path else []
-    expression = read_expression(
-        expression_path,
-        name=names[0],
-        limits=limits,
-        known_samples=() if is_cls(rows) else possible_names(rows),
-        is_gene=is_gene,
-        attribute_columns=() if rows else [*labels, patient or ""],
+        rows = read_rows(table.content, labels, request.limits) if table else []
+    request = request.knowing(
+        () if is_cls(rows) else possible_names(rows), () if rows else [*labels, patient or ""]
     )
-    notes = list(expression.notes)
+    expression = _one_platform(read_files(sources, request))
+    notes = Notes()
     with named(table_name):
         written = _columns(expression, rows, labels, notes)
         columns = {name: attribute_cells(cells) for name, cells in written.items()}
         labels = tuple(dict.fromkeys(_find(label, columns) for label in labels))
         for label in labels:
             if marked := sum(cell.upper() == "NA" for cell in written[label]):
-                notes.append(
+                notes.add(
                     f"In the column {quoted(label)}, NA was read as no label ({marked} samples). "
                     "If it is a class, give it another name."
                 )
@@ -109,12 +96,27 @@ def _read(
         sample: {name: cells[row] for name, cells in columns.items() if cells[row]}
         for row, sample in enumerate(expression.samples)
     }
-    return CohortFiles(replace(expression, attributes=attributes, notes=tuple(notes)), labels, patient)
+    return CohortFiles(replace(expression, attributes=attributes).with_notes(notes), labels, patient)
 
 
-def _columns(
-    expression: Expression, rows: list[Row], labels: Sequence[str], notes: list[str]
-) -> dict[str, Row]:
+def _one_platform(expression: Expression) -> Expression:
+    """A cohort is one matrix, in which a feature that a sample's file lacks is a gap."""
+    if not expression.parts:
+        return expression
+    widest = max(expression.parts, key=lambda part: len(part.features))
+    features = set(widest.features)
+    for part in expression.parts:
+        if 2 * len(features.intersection(part.features)) < len(part.features):
+            raise BadInput(
+                f"The files name their genes differently: {quoted(widest.samples[0])} has "
+                f"{listed(widest.features, 2)}, and {quoted(part.samples[0])} has "
+                f"{listed(part.features, 2)}. Add each platform as a cohort of its own."
+            )
+    note = "The files differ in their features. One that a sample's file lacks is a gap."
+    return replace(expression, parts=(), notes=(*expression.notes, note))
+
+
+def _columns(expression: Expression, rows: list[Row], labels: Sequence[str], notes: Notes) -> dict[str, Row]:
     """The expression file's own attributes, and over them the table's."""
     own = [expression.attributes[sample] for sample in expression.samples]
     columns = {
@@ -123,9 +125,7 @@ def _columns(
     }
     table: dict[str, Row] = {}
     if is_cls(rows):
-        classes, note = read_cls(rows, expression.samples)
-        notes.append(note)
-        table = {tidy(labels[0]) if labels else "class": classes}
+        table = {tidy(labels[0]) if labels else "class": read_cls(rows, expression.samples, notes)}
     elif rows:
         table = describe(rows, expression.samples, labels, notes)
     replaced = set(map(key, table))
@@ -145,7 +145,7 @@ def _find(wanted: str, columns: Collection[str]) -> str:
     raise BadInput(f"it has no column {quoted(wanted)}; its columns are {listed(columns, 30)}")
 
 
-def _patient_column(columns: dict[str, Row], notes: list[str]) -> str | None:
+def _patient_column(columns: dict[str, Row], notes: Notes) -> str | None:
     """Found unasked, as a patient's samples in different folds would flatter the evaluation."""
     for name, cells in columns.items():
         if (
@@ -153,6 +153,6 @@ def _patient_column(columns: dict[str, Row], notes: list[str]) -> str | None:
             and repeated(folded(cell) for cell in cells if cell)
             and len(set(cells)) >= max(3, len(cells) / 10)
         ):
-            notes.append(f"Samples with the same {quoted(name)} are kept together in evaluation.")
+            notes.add(f"Samples with the same {quoted(name)} are kept together in evaluation.")
             return name
     return None

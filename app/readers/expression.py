@@ -1,6 +1,5 @@
 """Read an expression file of any format, recognised by its content."""
 
-import re
 from collections.abc import Callable, Collection, Mapping
 from itertools import zip_longest
 from pathlib import Path
@@ -13,30 +12,21 @@ from numpy.typing import DTypeLike
 from app.errors import BadInput
 from app.readers import headings
 from app.readers.assembly import assemble
-from app.readers.columns import gene_names
+from app.readers.files import named, stem
 from app.readers.formats.arff import is_arff, read_arff
-from app.readers.formats.cls import is_cls
-from app.readers.formats.gct import is_gct, read_gct
+from app.readers.formats.genepattern import is_cls, is_gct, is_res, read_gct, read_res
 from app.readers.formats.geo import is_series_matrix, read_series_matrix
-from app.readers.formats.matrix import read_matrix
-from app.readers.formats.res import is_res, read_res
-from app.readers.header import take_header
+from app.readers.layout.header import take_header
+from app.readers.layout.matrix import read_matrix
 from app.readers.limits import DEFAULT_LIMITS, Limits
 from app.readers.numbers import is_number, is_word
-from app.readers.request import Expression, Request
-from app.readers.sources.delimited import delimited_sheet
-from app.readers.sources.opening import Source, named, open_source
-from app.readers.sources.sheet import Sheet
-from app.readers.sources.text import Text
-from app.readers.table import SheetTable
-from app.readers.words import key, listed, quoted, sample_key, tidy
+from app.readers.request import Expression, NotExpression, Request
+from app.readers.sources.opening import Content, open_source
+from app.readers.sources.sheet import Sheet, SheetTable
+from app.readers.sources.text import Text, delimited_sheet
+from app.readers.words import listed, quoted, tidy
 
 __all__ = ["Expression", "expression_from_mapping", "read_expression"]
-
-_EXTENSIONS = re.compile(
-    r"(?:[._]?ReadsPerGene\.out|\.genes\.results|\.(?:gz|bz2|xz|csv|tsv|txt|tab|xlsx|parquet|arff|sf|counts))+$",
-    re.I,
-)
 
 
 def read_expression(
@@ -56,16 +46,14 @@ def read_expression(
     """
     file = Path(file) if isinstance(file, str) else file
     name = name or (file.name if isinstance(file, Path) else "sample")
-    request = Request(
-        stem=_EXTENSIONS.sub("", tidy(re.split(r"[/\\]", name)[-1])) or "sample",
-        limits=limits,
-        dtype=dtype,
-        known_samples=frozenset(map(sample_key, known_samples)) - {""},
-        attribute_columns=frozenset(map(key, attribute_columns)) - {""},
-        is_gene=is_gene,
-    )
+    request = Request(stem(name), limits, dtype, is_gene=is_gene).knowing(known_samples, attribute_columns)
+    with named(name):
+        return read_file(file, request)
+
+
+def read_file(file: Path | IO[bytes], request: Request) -> Expression:
     # A value too large for the dtype becomes infinite, and is then refused by name.
-    with named(name), open_source(file, limits) as source, np.errstate(over="ignore", invalid="ignore"):
+    with open_source(file, request.limits) as source, np.errstate(over="ignore", invalid="ignore"):
         return _read(source, request)
 
 
@@ -80,10 +68,10 @@ def expression_from_mapping(name: str, values: Mapping[str, float | None]) -> Ex
             row = np.array([list(values.values())], np.float64)
         except OverflowError, TypeError, ValueError:
             raise BadInput("its genes must be valid text, and their values numbers") from None
-        return assemble("JSON", [request.stem], gene_names(["gene"], {0: genes}, request), row, request)
+        return assemble("JSON", [request.stem], genes, row, request)
 
 
-def _read(source: Source, request: Request) -> Expression:
+def _read(source: Content, request: Request) -> Expression:
     if isinstance(source, Text):
         if is_arff(source):
             return read_arff(source, request)
@@ -104,9 +92,8 @@ def _sheet_of_values(sheets: list[Sheet], request: Request) -> Sheet:
             f"several sheets could be the matrix: {listed(rivals)}; keep one, with all the samples"
         )
     if len(sheets) > 1:
-        request.notes.append(
-            f"Of {len(sheets)} sheets, that with most values was read: {quoted(best.title)}."
-        )
+        note = f"Of {len(sheets)} sheets, that with most values was read"
+        request.notes.add(f"{note}.", f"{note}: {quoted(best.title)}.")
     return best
 
 
@@ -132,7 +119,7 @@ def _read_sheet(sheet: Sheet, request: Request) -> Expression:
     if is_res(sheet):
         return read_res(sheet, request)
     if is_cls(sheet.head()):
-        raise BadInput(
+        raise NotExpression(
             "it is a CLS file, which holds class labels and no expression; give it as the sample table"
         )
     header, described = take_header(sheet, request)

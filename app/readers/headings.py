@@ -1,8 +1,15 @@
-"""What the usual column names mean. Every pattern is matched against a whole `words.key`."""
+"""What the usual column names mean. A pattern is matched against a whole `words.key`, or is a `_word`."""
 
 import re
+from collections.abc import Sequence
 
 from app.readers.words import folded, key
+
+
+def _word(pattern: str) -> re.Pattern[str]:
+    """Finds the pattern between marks or ends, where `_` is a mark."""
+    return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.I)
+
 
 _ID = r"(?:ids?|names?|symbols?|identifiers?|accessions?|number|no|ref|version)"
 _GENE = re.compile(
@@ -15,10 +22,17 @@ _SAMPLE = re.compile(
     rf"(?:samples?|specimen|patient|subject|case|array|(?:tumou?r)?(?:sample)?barcode){_ID}?"
 )
 _NEUTRAL = re.compile(r"ids?|names?|identifier|accession|uniqid|index|rownames?|unnamed0|indexlevel0")
-_STATISTIC = (
-    r"(?:adj)?p(?:val|value|adj)|q(?:val|value)|fdr|log2?(?:fc|foldchange)|foldchange|lfcse|stat"
-    r"|basemean|aveexpr"
+_P_VALUE = r"p[\W_]?(?:val|value)s?|p\.value|pr\W+\w+\W*"
+# Only a comparison of groups has these. They are looked for as words, as in `logFC.AvsB` or `p_val_adj`.
+_COMPARISON = _word(
+    rf"adj(?:usted)?[\W_]?(?:{_P_VALUE}|p)|(?:{_P_VALUE}|p)[\W_]?adj(?:ust(?:ed)?)?|[qs][\W_]?val(?:ue)?s?|fdr|fwer"
+    r"|log2?[\W_]?fc|l2fc|lfc(?:se)?|(?:log2?[\W_]?)?fold[\W_]?change|base[\W_]?mean\w?|ave[\W_]?expr|stat|statistic"
 )
+_SIGNIFICANCE = _word(_P_VALUE)
+_TEST_DETAIL = re.compile(
+    r"[tbfzp]|lr|fc|logcpm|se(?:b|obs)?|stderr(?:or)?|ci[lr]|pct\d|value[12]|coef.*|beta|estimate|score|dispersion|df|weights?|rss|.*sigma.*"
+)
+_SUMMARY = _word(r"mean|avg(?![\W_]signal)|average|median|sd|stdev|std|sem|cv|var|variance|total|sum|min|max")
 _POSITION = (
     r"(?:gene|tx|chr|chrom|chromosome|genomic|probe)?(?:start|end|stop)(?:position|pos|bp)?|position|pos|tss"
     r"|chr|chrom|chromosome(?:name|scaffoldname)?|seqnames?|strand"
@@ -29,8 +43,8 @@ _ANNOTATION = re.compile(
     r"|(?:gene)?(?:description|title|type|biotype)|cytoband|tax(?:on|onomy)?id|gweight|gorder|coverage|isopct"
     r"|(?:n|num|numberof)?exons|exoncount|(?:n|num)probes|rank"
     r"|(?:row|grand)?(?:total|sum|mean|average|avg|median|sd|stdev|variance)s?|row|rownumber|no|nr|notes?|comments?"
-    r"|.*entrez.*|.*detection(?:p|pval|pvalue)?|.*abscall|.*beadstderr|.*nbeads|fpkmconf(?:lo|hi)"
-    rf"|{_POSITION}|{_STATISTIC}"
+    r"|.*entrez.*|.*detection.*|.*abscall|.*beadstd?(?:err|ev).*|.*nbeads.*|.*conf(?:lo|hi)|cov"
+    rf"|{_POSITION}"
 )
 _CLINICAL = re.compile(
     r"class|label|group|subgroup|subtype|type|target|diagnosis|histology|outcome|status|event|batch|cluster"
@@ -39,19 +53,22 @@ _CLINICAL = re.compile(
 )
 # Best first: values that allow for gene length are the most like an array's.
 _MEASURES = (
-    "tpm",
+    "[np]?tpm",
     "scaled.?estimate",
     "fpkm(?!.?uq)",
     "rpkm",
     "fpkm.?uq",
     "cpm|rpm",
-    "norm(?:ali[sz]ed)?.?counts?|normali[sz]ed|vst|rlog",
+    "(?:norm(?:ali[sz]ed)?|scaled).?counts?|counts?.(?:scaled|norm(?:ali[sz]ed)?)|normali[sz]ed|vst|rlog",
     "(?:gene.?)?expr(?:ession)?(?:.?(?:value|level))?|values?|(?:avg.?)?signal|intensity|abundance",
-    "(?:raw|expected|est|read)?.?counts?|(?:num)?.?reads|raw|unstranded|stranded.(?:first|second)",
+    "(?:raw|expected|est|read)?.?counts?|(?:num)?.?reads|(?<=.)raw|raw(?=.)|unstranded|stranded.(?:first|second)",
     "z.?scores?",
 )
+type Rank = tuple[int, bool]
+_UNITS = 6  # the first measures, after which nobody names a sample
+UNNAMED_MEASURE: Rank = (_UNITS + 2, False)  # `A` beside `A_TPM` or `A_counts`
 _MEASURE = re.compile(
-    r"(?<![^\W_])(log(?:2|10)?[\W_]?)?(?:"
+    r"(?<![^\W_])(?P<log>log(?:2|10)?[\W_]?)?(?:"
     + "|".join(f"({measure})" for measure in _MEASURES)
     + r")(?:.unstranded| ?\+ ?1)?(?![^\W_])",
     re.I,
@@ -76,7 +93,9 @@ def is_neutral(heading: str) -> bool:
 
 
 def describes_genes(heading: str) -> bool:
-    return heading == "#" or bool(_ANNOTATION.fullmatch(key(heading)))
+    return heading == "#" or bool(
+        _ANNOTATION.fullmatch(key(heading)) or _COMPARISON.search(heading) or _SIGNIFICANCE.search(heading)
+    )
 
 
 def describes_samples(heading: str) -> bool:
@@ -92,14 +111,49 @@ def is_bare_measure(heading: str) -> bool:
     return found is not None and not found[0]
 
 
-def is_test_statistic(heading: str) -> bool:
-    return bool(re.fullmatch(_STATISTIC, key(heading)))
+def is_unit(heading: str) -> bool:
+    """Whether the heading is just `TPM`, `FPKM` or the like, and not their logarithm."""
+    found = measure(heading)
+    return found is not None and not found[0] and found[1][0] <= _UNITS and not found[1][1]
 
 
-def measure(heading: str) -> tuple[str, tuple[int, bool]] | None:
+def is_summary(heading: str) -> bool:
+    return bool(_SUMMARY.search(heading))
+
+
+def names_transcripts(heading: str) -> bool:
+    return bool(re.fullmatch(r"(?:transcript|isoform|tx)(?:id|name)?|tname", key(heading)))
+
+
+def is_of_sequencing(heading: str) -> bool:
+    return bool(re.search(r"tpm|[fr]pkm|count|reads|isopct|effective", key(heading)))
+
+
+def is_of_variants(header: Sequence[str]) -> bool:
+    keys = set(map(key, header[:50]))
+    return {"ref", "alt"} <= keys or not keys.isdisjoint({"variantclassification", "referenceallele"})
+
+
+def is_test_result(header: Sequence[str]) -> bool:
+    """A p-value for each sample, or beside one sample's values, only tells whether a gene was detected."""
+    if any(map(_COMPARISON.search, header)):
+        return True
+    p_values = [name for name in header if _SIGNIFICANCE.search(name) and "detection" not in key(name)]
+    return (
+        len(p_values) == 1
+        and bool(_SIGNIFICANCE.fullmatch(p_values[0]))
+        and not any(map(is_bare_measure, header))
+    )
+
+
+def is_test_detail(heading: str) -> bool:
+    return bool(_TEST_DETAIL.fullmatch(key(heading)))
+
+
+def measure(heading: str) -> tuple[str, Rank] | None:
     """Splits `S1_TPM` into its sample and its measure's rank (lower is better), if it names a measure."""
     matches = list(_MEASURE.finditer(folded(heading)))
     if not matches:
         return None
-    rank = min((match.lastindex or 0, bool(match[1])) for match in matches)
+    rank = min(((match.lastindex or 0) - 1, bool(match["log"])) for match in matches)
     return _MEASURE.sub("", heading).strip(" _.-:()[]"), rank

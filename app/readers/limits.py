@@ -7,6 +7,7 @@ from app.errors import TooLarge
 # Names cost far more memory than numbers do, so a long, thin file is bounded apart from its cells.
 MAX_ROWS_OR_COLUMNS = 2_000_000
 MAX_TEXT_BYTES = 256 * 2**20
+MAX_FILES = 50_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Limits:
         self.check_cells(rows * columns)
         if max(rows, columns) > MAX_ROWS_OR_COLUMNS:
             raise TooLarge(f"it has more than the limit of {MAX_ROWS_OR_COLUMNS:,} rows or columns; split it")
+
+    def check_files(self, count: int) -> None:
+        if count > MAX_FILES:
+            raise TooLarge(f"it holds more than the limit of {MAX_FILES:,} files; give a part of them")
 
     def check_text(self, size: int) -> None:
         if size > MAX_TEXT_BYTES:

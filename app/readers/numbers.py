@@ -151,3 +151,15 @@ def _without_gaps(cells: pa.Array) -> pa.Array:
 def _floats(cells: pa.Array) -> Values:
     values: Values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return values
+
+
+def as_count(cell: str) -> int | None:
+    return int(cell) if cell.isdecimal() and len(cell) < 15 else None
+
+
+def check_count(kind: str, what: str, declared: int, found: int) -> None:
+    if declared != found:
+        raise BadInput(
+            f"the {kind} header declares {declared} {what} but the file has {found}; "
+            "it may have been cut short or edited: restore it, or correct the count"
+        )

@@ -1,29 +1,36 @@
-"""Sample tables: find the header and the column of names, and pair rows with samples by name."""
+"""Sample tables: find the header, pair rows with samples by name, and give each class one spelling."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
+from typing import IO
 
 from app.errors import BadInput, TooLarge
 from app.readers import headings
 from app.readers.formats import geo
 from app.readers.limits import Limits
-from app.readers.sources.delimited import delimited_sheet
+from app.readers.request import Notes
 from app.readers.sources.opening import open_source
 from app.readers.sources.sheet import Row, Sheet, extent, padded
-from app.readers.sources.text import Text
-from app.readers.words import folded, is_missing, key, listed, repeated, sample_key
+from app.readers.sources.text import Text, delimited_sheet
+from app.readers.words import folded, is_missing, key, listed, quoted, repeated, sample_key
 
 _MAX_CELLS = 5_000_000
 _SAMPLE_HEADINGS = ("sample", "sampleid", "samplename")
 _TCGA_BARCODE = re.compile(r"(TCGA[-.]\w\w[-.]\w{4})([-.]\d\d).*", re.I)
+_UNLABELLED = frozenset({"unknown", "notavailable", "missing", "unlabelled", "unlabeled", "n.d", "tbd"})
+# A final + or - is part of a class (ER+, ER-), as is a mark between digits (1-2, 1.2).
+_PUNCTUATION = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W_])|(?<=\d)[\s_-]+(?=[^\W\d_])|\s+(?=[+-]$)|\.$")
+# 12.0, 1.2E+01 and full-width digits; but 007 and 1E5 may be names.
+_DRESSED_NUMBER = re.compile(r"-?\d{1,15}\.0+|-?\d\.\d+[eE][+-]\d\d|[\uff10-\uff19]{1,15}")
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
-def read_rows(path: Path, labels: Sequence[str], limits: Limits) -> list[Row]:
+def read_rows(file: Path | IO[bytes], labels: Sequence[str], limits: Limits) -> list[Row]:
     """The table's rows as text; of a workbook, from the smallest sheet that mentions a label."""
-    with open_source(path, limits) as source:
+    with open_source(file, limits) as source:
         if isinstance(source, Text):
             rows = _sheet_rows(delimited_sheet(source, limits), limits)
         elif isinstance(source, list):
@@ -75,9 +82,7 @@ def possible_names(rows: list[Row]) -> set[str]:
     return names
 
 
-def describe(
-    rows: list[Row], samples: Sequence[str], labels: Sequence[str], notes: list[str]
-) -> dict[str, Row]:
+def describe(rows: list[Row], samples: Sequence[str], labels: Sequence[str], notes: Notes) -> dict[str, Row]:
     """The table's columns, each with a cell for every sample in order."""
     keys = {name for sample in samples for name in (sample_key(sample), *_tcga_keys(sample))}
     if max(_hits(row, keys) for row in rows[:10]) > max(
@@ -124,7 +129,7 @@ def _naming(heading: str, cells: Row, keys: set[str]) -> tuple[int, ...]:
     )
 
 
-def _split(rows: list[Row], keys: set[str], labels: Sequence[str], notes: list[str]) -> tuple[Row, list[Row]]:
+def _split(rows: list[Row], keys: set[str], labels: Sequence[str], notes: Notes) -> tuple[Row, list[Row]]:
     """The header and the rows under it. cBioPortal's four `#` lines, titles and units are passed over."""
     wanted = set(map(key, labels))
     first = next(
@@ -141,7 +146,7 @@ def _split(rows: list[Row], keys: set[str], labels: Sequence[str], notes: list[s
             raise BadInput(
                 "it has no header; add a first row that names the columns, such as 'sample' and 'label'"
             )
-        notes.append("The sample table has no header: its two columns were read as the sample and its label.")
+        notes.add("The sample table has no header: its two columns were read as the sample and its label.")
         names_first = _hits(_columns(rows)[0], keys) >= _hits(_columns(rows)[1], keys)
         return ["", labels[0]] if names_first else [labels[0], ""], rows[first:] or rows
 
@@ -172,7 +177,7 @@ def _split(rows: list[Row], keys: set[str], labels: Sequence[str], notes: list[s
     return header, body
 
 
-def _match(samples: Sequence[str], names: Row, notes: list[str]) -> list[int | None]:
+def _match(samples: Sequence[str], names: Row, notes: Notes) -> list[int | None]:
     """Each sample's row: by its exact name, else by a looser spelling that only one sample and row share."""
     found: dict[str, int] = {}
     spellings: tuple[Callable[[str], str], ...] = (str, folded, sample_key)
@@ -208,17 +213,15 @@ def _match(samples: Sequence[str], names: Row, notes: list[str]) -> list[int | N
     return [found.get(sample) for sample in samples]
 
 
-def _report_unmatched(samples: Row, names: Row, matched: int, notes: list[str]) -> None:
+def _report_unmatched(samples: Row, names: Row, matched: int, notes: Notes) -> None:
     # As many left over on both sides, or more than were matched, are the same samples spelt otherwise.
     if not matched or 0 < len(samples) == len(names) or min(len(samples), len(names)) > matched:
         raise BadInput(
             f"its sample names do not match. Only in the expression file: {listed(samples)}. "
             f"Only in the table: {listed(names) or 'none'}. Spell them alike, or remove the rows of others"
         )
-    if samples:
-        notes.append(f"Samples that are not in the sample table have no label: {listed(samples, 30)}.")
-    if names:
-        notes.append(f"Rows of the sample table match no sample: {listed(names, 30)}.")
+    notes.add_names("Samples that are not in the sample table have no label", samples)
+    notes.add_names("Rows of the sample table match no sample", names)
 
 
 def _tcga_keys(sample: str) -> list[str]:
@@ -232,3 +235,35 @@ def _grouped(pairs: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
     for name, position in pairs:
         groups[name].append(position)
     return groups
+
+
+def attribute_cells(cells: Row) -> Row:
+    """The cells with gaps emptied, and with numbers in their plain spelling."""
+    signs = "+" in cells
+    cells = ["" if is_missing(cell) and not (signs and cell == "-") else cell for cell in cells]
+    marked = [cell for cell in cells if cell and not cell.lstrip("-").isdecimal()]
+    if all(map(_DECIMAL_COMMA.fullmatch, marked)) and any(cell[-4:-3] != "," for cell in marked):
+        cells = [cell.replace(",", ".") for cell in cells]
+    return [f"{float(cell):.15g}" if _DRESSED_NUMBER.fullmatch(cell) else cell for cell in cells]
+
+
+def class_cells(column: str, cells: Row, notes: Notes) -> Row:
+    """The cells with each class in its commonest spelling, and `unknown` emptied."""
+    spellings: dict[str, str] = {}
+    for cell, _ in Counter(cells).most_common():
+        spellings.setdefault(_class_key(cell), "" if _class_key(cell) in _UNLABELLED else cell)
+    unified = {cell: spellings[_class_key(cell)] for cell in dict.fromkeys(cells)}
+    changes = [
+        f"{quoted(old)} as {quoted(new) if new else 'no label'}" for old, new in unified.items() if old != new
+    ]
+    if changes:
+        start = f"In the column {quoted(column)},"
+        notes.add(
+            f"{start} other spellings were read as the commonest, and words such as 'unknown' as no label.",
+            f"{start} these were read: {', '.join(changes[:20])}.",
+        )
+    return [unified[cell] for cell in cells]
+
+
+def _class_key(cell: str) -> str:
+    return _PUNCTUATION.sub("", folded(cell))

@@ -6,11 +6,12 @@ from pathlib import Path
 from analytics.registry import DEFAULT_SELECTOR, SELECTORS
 from app.errors import BadInput, Forbidden
 from app.knowledge import builtin, erasure, views
-from app.knowledge.files import Upload, on_disk
+from app.knowledge.files import on_disk
 from app.knowledge.measurements import gene_columns
 from app.knowledge.names import check_free, check_unreserved, checked_name, chosen, task_id
 from app.knowledge.repository import Repository
 from app.knowledge.work.requests import AddCohort, Fetch, Refit
+from app.readers.files import Source, uploads
 from app.storage import cohorts, profiles, samples, tasks
 from app.storage.jobs import Job
 
@@ -44,8 +45,8 @@ class Cohorts:
     def add(
         self,
         name: str,
-        expression: Path | Upload,
-        table: Path | Upload | None,
+        expression: Source | Sequence[Source],
+        table: Source | None,
         labels: Sequence[str],
         *,
         patient: str | None = None,
@@ -63,10 +64,9 @@ class Cohorts:
             check_free(db, name, task_ids)
 
         def work(folder: Path) -> AddCohort:
-            labelled = on_disk(table, folder / "table") if table else None
-            return AddCohort(
-                name, on_disk(expression, folder / "matrix"), labelled, columns, patient, selector
-            )
+            labelled = on_disk(uploads(table)[0], folder / "table") if table else None
+            files = tuple(on_disk(one, folder / f"matrix-{n}") for n, one in enumerate(uploads(expression)))
+            return AddCohort(name, files, labelled, columns, patient, selector)
 
         return self._repository.jobs.start(work)
 

@@ -4,7 +4,6 @@ import secrets
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,12 +13,12 @@ from app.errors import Conflict, NotFound
 from app.genes.catalogue import load_catalogue
 from app.knowledge import builtin, graph, views
 from app.knowledge.builtin import DEFAULT_TASK, POSTED
-from app.knowledge.files import Upload
 from app.knowledge.measurements import measured
 from app.knowledge.names import checked_name, chosen, listed
 from app.knowledge.presenting import Presenter
 from app.knowledge.repository import Repository
 from app.knowledge.services.samples import stored_sample
+from app.readers.files import Source
 from app.settings import MEGABYTE
 from app.storage import profiles, samples, tasks
 from app.storage.database import Connection
@@ -47,17 +46,17 @@ class Diagnoses:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
 
-    def read(self, source: Path | Upload) -> Expression:
-        """A file of samples to diagnose."""
-        from app.readers.expression import read_expression
+    def read(self, sources: Source | Sequence[Source], names: Sequence[str] = ()) -> Expression:
+        """Files, folders and zips of samples to diagnose. `names` are one for each sample, or OLD=NEW."""
+        from app.readers.batch import read_batch
         from app.readers.limits import Limits
 
         settings = self._repository.settings
         limits = Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_diagnosis_cells)
-        file = source if isinstance(source, Path) else source.content
-        return read_expression(
-            file, name=source.name, limits=limits, dtype=np.float64, is_gene=load_catalogue().is_gene
+        batch = read_batch(
+            sources, names=names, limits=limits, dtype=np.float64, is_gene=load_catalogue().is_gene
         )
+        return replace(batch, notes=batch.named_notes)  # a diagnosis stores none of them
 
     def diagnose(
         self,
@@ -67,8 +66,7 @@ class Diagnoses:
         second_opinions: Collection[str] = (),
     ) -> list[views.Diagnosis]:
         """Stores nothing."""
-        results = self._results(expression, task_id)
-        opinions = self._opinions(expression, task_id, results, second_opinions)
+        results, opinions = self._answers(expression, task_id, second_opinions)
         with self._repository.database.reading() as db:
             return self._present(db, results, expression.samples, [None] * len(results), opinions)
 
@@ -81,8 +79,7 @@ class Diagnoses:
     ) -> list[views.Diagnosis]:
         """Diagnose, and store all of the samples or none. Only `Samples.confirm` gives them a label."""
         names = [checked_name(name, "sample") for name in expression.samples]
-        results = self._results(expression, task_id)
-        opinions = self._opinions(expression, task_id, results, second_opinions)
+        results, opinions = self._answers(expression, task_id, second_opinions)
         ids = [secrets.token_hex(8) for _ in names]
         with self._repository.database.changing() as db:
             if taken := samples.taken_names(db, POSTED, names):
@@ -91,7 +88,10 @@ class Diagnoses:
                 )
             for id_, name, given in zip(ids, names, expression.samples, strict=True):
                 samples.add(db, id_, POSTED, name, expression.attributes.get(given, {}))
-            profiles.add(db, ids, None, profiles.add_platform(db, expression.features), expression.values)
+            remaining = iter(ids)
+            for part in expression.by_platform():
+                own = [next(remaining) for _ in part.samples]
+                profiles.add(db, own, None, profiles.add_platform(db, part.features), part.values)
             _save(db, dict(zip(ids, results, strict=True)))
             return self._present(db, results, names, ids, opinions)
 
@@ -114,6 +114,19 @@ class Diagnoses:
             tasks.remove_diagnoses(db, sample.id, following)
             _save(db, {stored_sample(db, sample.id).id: results[0]})
             return self._present(db, results, [sample.name], [sample.id], [{}])[0]
+
+    def _answers(
+        self, expression: Expression, task_id: str, classifiers: Collection[str]
+    ) -> tuple[list[_Result], list[dict[str, str | None]]]:
+        """Each platform of a batch by itself, so that a sample's answer is the same as alone."""
+        from app.readers.batch import check_is_expression
+
+        results, opinions = [], []
+        for part in expression.by_platform():
+            check_is_expression(part, self._repository.reference(task_id).features, load_catalogue().resolve)
+            results += (found := self._results(part, task_id))
+            opinions += self._opinions(part, task_id, found, classifiers)
+        return results, opinions
 
     def _results(self, expression: Expression, task_id: str) -> list[_Result]:
         from app.genes.abundance import kinds_of_values

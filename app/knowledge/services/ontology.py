@@ -9,9 +9,9 @@ from filelock import FileLock
 
 from app.errors import Conflict, NotFound, TooLarge
 from app.knowledge import erasure, graph, views
-from app.knowledge.files import Upload
 from app.knowledge.names import checked_name
 from app.knowledge.repository import Repository
+from app.readers.files import Upload
 from app.settings import MEGABYTE
 from app.storage import chunks, ontologies
 from app.storage.chunks import ChunkLog
@@ -100,7 +100,8 @@ class Ontology:
     def add(self, source: Path | Upload, name: str | None = None) -> views.ImportedOntology:
         name = checked_name(name or source.name, "ontology")
         limit = self._repository.settings.max_ontology_mb
-        with source.open("rb") if isinstance(source, Path) else source.content as file:
+        content = source if isinstance(source, Path) else source.content
+        with content.open("rb") if isinstance(content, Path) else content as file:
             if len(data := file.read(limit * MEGABYTE + 1)) > limit * MEGABYTE:
                 raise TooLarge(f"The ontology is over the limit of {limit} MB. Raise CNSKB_MAX_ONTOLOGY_MB.")
         found = read_ontology(data, source.name)

@@ -26,11 +26,10 @@ from app.storage.documents import TaskDefinition
 def add_from_files(request: AddCohort, settings: Settings, report: Report) -> Commit:
     report(0, "Reading the files")
     files = read_cohort(
-        request.expression.path,
-        request.table.path if request.table else None,
+        request.expression,
+        request.table,
         labels=request.labels,
         patient=request.patient,
-        names=(request.expression.name, request.table.name if request.table else None),
         limits=Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_cells),
         is_gene=load_catalogue().is_gene,
     )
@@ -40,7 +39,8 @@ def add_from_files(request: AddCohort, settings: Settings, report: Report) -> Co
         )
         for asked, column in zip(request.labels, files.labels, strict=True)
     ]
-    source = f"Read from {request.expression.name} ({files.expression.format})"
+    first, *more = request.expression  # the names of many files are their samples', and must not be stored
+    source = f"Read from {f'{1 + len(more)} files' if more else first.file_name} ({files.expression.format})"
     return add(request.cohort, files.expression, definitions, report, source=source, patient=files.patient)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from app.jobs.work import Commit, Report
-from app.knowledge.files import File
+from app.readers.files import Upload
 from app.settings import Settings
 from app.storage.database import Database
 
@@ -14,8 +14,8 @@ from app.storage.database import Database
 class AddCohort:
     kind: ClassVar[str] = "add"
     cohort: str
-    expression: File
-    table: File | None
+    expression: tuple[Upload, ...]
+    table: Upload | None
     labels: tuple[str, ...]
     patient: str | None
     selector: str

@@ -9,9 +9,8 @@ from app.errors import BadInput
 from app.readers import headings
 from app.readers.assembly import assemble
 from app.readers.request import Expression, Request
-from app.readers.sources.delimited import delimited_sheet
-from app.readers.sources.text import Text
-from app.readers.table import SheetTable
+from app.readers.sources.sheet import SheetTable
+from app.readers.sources.text import Text, delimited_sheet
 from app.readers.words import tidy
 
 _START = re.compile(r"(?:\s|%.*\n)*+@relation\b", re.I)

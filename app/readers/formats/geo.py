@@ -4,11 +4,9 @@ import re
 
 from app.errors import BadInput
 from app.readers.assembly import assemble
-from app.readers.columns import gene_names
-from app.readers.formats.counts import as_count, check_count
+from app.readers.numbers import as_count, check_count
 from app.readers.request import Expression, Request
-from app.readers.sources.sheet import Row, Sheet, extent, padded
-from app.readers.table import SheetTable
+from app.readers.sources.sheet import Row, Sheet, SheetTable, extent, padded
 
 _FIELDS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source", "!Sample_platform_id": "platform"}
 _CHARACTERISTICS = re.compile(r"!Sample_characteristics_ch(\d)")
@@ -32,9 +30,8 @@ def read_series_matrix(sheet: Sheet, request: Request) -> Expression:
     declared = min(filter(None, map(as_count, counts)), default=0)
     if declared > len(ids):  # a sample may have fewer rows than its series
         check_count("GEO", "rows", declared, len(ids))
-    genes = gene_names(header, {0: ids}, request)
     attributes = sample_attributes(metadata, header[1:])
-    return assemble("GEO series matrix", header[1:], genes, values, request, attributes)
+    return assemble("GEO series matrix", header[1:], ids, values, request, attributes)
 
 
 def take_metadata(sheet: Sheet) -> list[Row]:

@@ -5,7 +5,7 @@ import numpy as np
 from app.errors import BadInput
 from app.readers.assembly import assemble
 from app.readers.request import Expression, Request
-from app.readers.table import Table
+from app.readers.sources.sheet import Table
 
 _LIBRARIES = ("unstranded", "forward-stranded", "reverse-stranded")
 # An unstranded library puts about half of its reads on each strand, a stranded one nearly all on one.
@@ -27,15 +27,8 @@ def read_star(table: Table, request: Request) -> Expression:
     _, forward, reverse = np.nansum(every.values, axis=1)
     least = _STRANDED_SHARE * (forward + reverse)
     library = 1 if forward > least else 2 if reverse > least else 0
-    note = (
+    request.notes.add(
         f"STAR's {_LIBRARIES[library]} counts (column {library + 2}) were read: "
-        f"genes have {forward:,.0f} reads on the forward strand and {reverse:,.0f} on the reverse."
+        f"{forward / max(1, forward + reverse):.0%} of the stranded reads in genes are on the forward strand."
     )
-    return Expression(
-        (request.stem,),
-        every.features,
-        every.values[[library]],
-        {request.stem: {}},
-        "STAR",
-        (*every.notes, note),
-    )
+    return every.only(library).renamed([request.stem]).with_notes(request.notes)

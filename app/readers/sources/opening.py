@@ -5,16 +5,16 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from app.errors import BadInput, TooLarge
+from app.errors import BadInput
 from app.readers.limits import Limits
+from app.readers.request import NotExpression
 from app.readers.sources.sheet import Sheet
 from app.readers.sources.text import Text, open_text
-from app.readers.words import tidy
 
 if TYPE_CHECKING:
     from app.readers.sources.parquet import ParquetTable
 
-type Source = "Text | list[Sheet] | ParquetTable"
+type Content = "Text | list[Sheet] | ParquetTable"
 
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook; save it as xlsx or CSV",
@@ -29,16 +29,7 @@ _UNREAD = {
 
 
 @contextmanager
-def named(name: str) -> Iterator[None]:
-    """Puts the file's name before the message of a refusal."""
-    try:
-        yield
-    except (BadInput, TooLarge) as error:
-        raise type(error)(f"{tidy(name)}: {error}") from None
-
-
-@contextmanager
-def open_source(given: Path | IO[bytes], limits: Limits) -> Iterator[Source]:
+def open_source(given: Path | IO[bytes], limits: Limits) -> Iterator[Content]:
     try:
         opened = given.open("rb") if isinstance(given, Path) else nullcontext(given)
     except OSError as error:
@@ -50,7 +41,7 @@ def open_source(given: Path | IO[bytes], limits: Limits) -> Iterator[Source]:
         start = file.read(16)
         for magic, kind in _UNREAD.items():
             if start.upper().startswith(magic):
-                raise BadInput(f"it is {kind}")
+                raise NotExpression(f"it is {kind}")
         if start.startswith(b"PK\x03\x04"):
             from app.readers.sources.workbook import open_workbook
 

@@ -1,20 +1,31 @@
-"""Text files, packed or not, as a stream of whole lines."""
+"""Text files, packed or not, as a stream of whole lines, and those lines as cells."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
 import re
 import zlib
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, repeat
+from functools import partial
+from itertools import accumulate, chain, repeat
 from typing import IO, Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from bs4.dammit import UnicodeDammit
 
 from app.errors import BadInput, TooLarge
 from app.readers.limits import Limits
+from app.readers.numbers import is_number
+from app.readers.request import NotExpression
+from app.readers.sources.sheet import ROWS, Sheet
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -32,6 +43,15 @@ _NOT_TEXT = (
     "it is not text in UTF-8, Windows-1252 or (up to 64 MB) UTF-16, an xlsx workbook or Parquet; "
     "save it as UTF-8 CSV"
 )
+_SPACES = " "
+_NEWLINE = ord("\n")
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+_QUOTED = re.compile(r'"[^"\n]*"')
+_CONTENT_LINE = re.compile(r"^(?![#`]|[^\S\n]*$).+", re.M)
+_PAIR = re.compile(r"[\w.-]+ ?(=|:(?= )) ?[-+.,\deE]+ *")  # pasted, as in `TP53: 1.5`
+_LINES_TO_JUDGE = 24
+_CHUNKS_AHEAD = 4
+_VAST = 2  # times the limit, which counts neither annotations nor the calls of a RES file
 
 
 @dataclass(frozen=True)
@@ -81,7 +101,7 @@ def _pieces(stream: IO[bytes], first: int, limits: Limits) -> Iterator[bytes]:
 def _decoded(piece: bytes) -> str:
     text = UnicodeDammit(piece, user_encodings=_ENCODINGS).unicode_markup or ""
     if len(_CONTROL.findall(text, 0, 500)) > 5:
-        raise BadInput(_NOT_TEXT)
+        raise NotExpression(_NOT_TEXT)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -101,3 +121,137 @@ def _whole_rows(text: str, start: int) -> str:
         if closing >= 0:
             end = text.find("\n", closing, closing + _CHUNK) + 1 or end
     return text[start:end]
+
+
+def delimited_sheet(text: Text, limits: Limits, *, separator: str | None = None, quote: str = '"') -> Sheet:
+    hint = _EXCEL_HINT.match(text.first)
+    separator = separator or (hint[1] if hint and hint[1] in ",;\t|" else _separator(text.first))
+    if text.scale > 1 and separator != _SPACES:
+        _refuse_vast(text, separator, limits)
+    first = _split(text.first[hint.end() :] if hint else text.first, separator, quote)
+
+    def blocks() -> Iterator[pa.ListArray]:
+        lines = 0
+        for block in chain([first], _ahead(text.rest, partial(_split, separator=separator, quote=quote))):
+            lines += len(block)
+            limits.check_shape(lines, 1)
+            yield block
+
+    return Sheet(blocks(), height=round(len(first) * text.scale), separator=separator)
+
+
+def _refuse_vast(text: Text, separator: str, limits: Limits) -> None:
+    """Counts the cells of a file that seems far past the limit, to refuse it before any is held."""
+    if text.first.count(separator) * text.scale > _VAST * limits.cells:
+        marks = (
+            np.count_nonzero(np.frombuffer(piece, np.uint8) == ord(separator)) for piece in text.afresh()
+        )
+        for cells in accumulate(marks):
+            limits.check_cells(int(cells) // _VAST)
+
+
+def _ahead(chunks: Iterator[str], split: Callable[[str], pa.ListArray]) -> Iterator[pa.ListArray]:
+    """Cuts the next chunk on a second thread while the caller turns this one into numbers."""
+    if (chunk := next(chunks, None)) is None:
+        return
+    blocks = map(split, chain([chunk], chunks))
+    with ThreadPoolExecutor(1) as thread:
+        pending = deque(thread.submit(next, blocks, None) for _ in range(_CHUNKS_AHEAD))
+        while (block := pending.popleft().result()) is not None:
+            pending.append(thread.submit(next, blocks, None))
+            yield block
+
+
+def _separator(text: str) -> str:
+    matches = zip(_CONTENT_LINE.finditer(text), range(_LINES_TO_JUDGE), strict=False)
+    lines = [_QUOTED.sub("q", match[0]) for match, _ in matches]
+    if lines and (pair := _PAIR.fullmatch(lines[-1])) and all(line.count(pair[1]) == 1 for line in lines):
+        return pair[1]
+    tabbed = [line for line in lines if "\t" in line]
+    # Pasted text may part some cells by tabs and others by spaces.
+    if 2 * len(tabbed) >= len(lines):
+        return _SPACES if len(tabbed) < len(lines) and _spaced_numbers(lines) else "\t"
+
+    def regularity(mark: str) -> int:
+        counts = Counter(line.count(mark) for line in lines if mark in line)
+        return max(counts.values()) if 2 * counts.total() >= len(lines) else 0
+
+    best = max(";,|", key=regularity)
+    if not regularity(best):
+        return "\t" if tabbed and not _spaced_numbers(lines) else _SPACES
+    return _SPACES if best != ";" and _spaced_numbers(lines, best) else best
+
+
+def _spaced_numbers(lines: list[str], rival: str = "\t") -> bool:
+    """Whether the lines are all a name and its numbers between spaces, as in `TP53 1,5`."""
+    rows = [line.split() for line in lines]
+    if len({len(row) for row in rows[1:] or rows}) != 1 or (rival == "," and "," in rows[0][0]):
+        return False
+    return all(
+        len(row) > 1 and row[0][-1] != rival and all(map(is_number, row[1:])) for row in rows[1:] or rows
+    )
+
+
+def _split(chunk: str, separator: str, quote: str) -> pa.ListArray:
+    chunk = chunk.removesuffix("\n")
+    if separator == _SPACES:
+        chunk = chunk.replace("\t", " ")
+    if quote in chunk:
+        parts = chunk.split(quote)
+        inside = "".join(parts[1::2])
+        if separator in inside or "\n" in inside or not _only_wraps_cells(parts, separator):
+            return pa.array(_unquoted_rows(chunk, separator, quote), ROWS)
+        chunk = "".join(parts)
+    if separator != _SPACES:
+        return _cut(chunk.encode(), ord(separator))
+    lines = pc.split_pattern(pa.array([chunk], pa.string()), "\n").values
+    return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+
+
+def _cut(data: bytes, separator: int) -> pa.ListArray:
+    """What `split_pattern` gives for lines and then cells, several times faster and at any width."""
+    codes = np.frombuffer(data, np.uint8)
+    marks = np.flatnonzero((codes == separator) | (codes == _NEWLINE))
+    # The text, as it lies, is an array of cells with a mark between each two.
+    bounds = np.empty(2 * len(marks) + 2, np.int32)
+    bounds[0], bounds[1:-1:2], bounds[-1] = 0, marks, len(data)
+    np.add(bounds[1:-1:2], 1, out=bounds[2::2])
+    pieces = pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
+    cells = pc.take(pieces, np.arange(0, len(pieces), 2, dtype=np.int32))
+    row_ends = np.flatnonzero(codes.take(marks) == _NEWLINE) + 1
+    return pa.ListArray.from_arrays(np.concatenate([[0], row_ends, [len(cells)]], dtype=np.int32), cells)
+
+
+def _only_wraps_cells(parts: list[str], separator: str) -> bool:
+    """Whether the quotes that cut the text into `parts` can be dropped with no change of meaning."""
+    if len(parts) % 2 == 0 or (separator == _SPACES and "" in parts[1::2]):
+        return False
+    return {part[-1:] for part in parts[2:-1:2]} <= {separator, "\n"}
+
+
+def _swallows_rows(row: list[str], separator: str) -> bool:
+    """Whether two stray quotes have made one cell of what was a row or more."""
+    return separator != _SPACES and any(
+        "\n" in cell and cell.count(separator) >= len(row) - 1 for cell in row
+    )
+
+
+def _unquoted_rows(chunk: str, separator: str, quote: str) -> list[list[str]]:
+    def reader(text: str, strict: bool) -> Iterator[list[str]]:
+        return csv.reader(
+            io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
+        )
+
+    if separator == _SPACES:
+        chunk = "\n".join(line.strip() for line in chunk.split("\n"))
+    with suppress(csv.Error):
+        rows = list(reader(chunk, strict=True))
+        if len(rows) > chunk.count("\n") or not any(_swallows_rows(row, separator) for row in rows):
+            return rows
+    try:  # A stray quote must not swallow the lines after its own.
+        return [
+            line.split(separator) if line.count(quote) % 2 else next(reader(line, strict=False), [""])
+            for line in chunk.split("\n")
+        ]
+    except csv.Error as error:
+        raise BadInput(f"its cells cannot be told apart ({error}); check its quotes") from None

@@ -31,7 +31,7 @@ def read(save):
 @pytest.fixture(scope="session")
 def cohort(save):
     def read_both(matrix, table, labels=("label",), **options):
-        return read_cohort(save(matrix), table and save(table, "table"), labels=labels, **options)
+        return read_cohort(save(matrix), table and save(table, "clinic.csv"), labels=labels, **options)
 
     return read_both
 

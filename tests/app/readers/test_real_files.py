@@ -23,6 +23,7 @@ READ = {
     "formats/gdc_star_counts.tsv.gz": ("GDC", (1, 96), np.s_[6:], 0, np.s_[6:7]),
     "formats/htseq.txt": ("HTSeq", (1, 57773), np.s_[:-5], 0, np.s_[1:]),
     "formats/nanostring.csv": ("table", (14, 39), np.s_[1:], 0, np.s_[3:]),
+    "formats/quant.sf": ("Salmon", (1, 14), np.s_[1:], 0, np.s_[3:4]),
     "formats/rsem.genes.results.gz": ("RSEM", (1, 58288), np.s_[1:], 0, np.s_[5:6]),
     "formats/star_ReadsPerGene.out.tab": ("STAR", (1, 57773), np.s_[4:], 0, np.s_[2:3]),
     "pomeroy/Dataset_A_multiple_tumor_samples.gct": ("GCT 1.2", (42, 7129), np.s_[3:], 0, np.s_[2:]),
@@ -30,7 +31,6 @@ READ = {
 }
 REFUSED = {
     "GSE99709_series_matrix.txt.gz": "no rows",
-    "quant.sf": "per transcript",
     "Leukemia.cls": "CLS file",
     "all_aml_train.cls": "CLS file",
     "all_aml_test.cls": "CLS file",

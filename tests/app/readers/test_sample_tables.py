@@ -98,7 +98,8 @@ def test_each_class_has_one_spelling(cohort, written, read):
 def test_a_sample_without_a_row_is_listed_and_unlabelled(cohort):
     files = cohort(MATRIX, TABLE.replace("s-3,SHH,\n", ""))
     assert column(files) == ["WNT", "WNT", None, "SHH"]
-    assert "have no label: 's-3'" in files.expression.notes[-1]
+    assert "have no label: 's-3'" in files.expression.named_notes[-1]
+    assert files.expression.notes == ("Samples that are not in the sample table have no label: 1.",)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +121,7 @@ def test_a_sample_without_a_row_is_listed_and_unlabelled(cohort):
 )
 def test_a_refusal_names_the_table_and_the_cause(cohort, table, reason):
     with pytest.raises(BadInput, match=f"^clinic.csv: .*{reason}"):
-        cohort(MATRIX, table, names=("matrix.csv", "clinic.csv"))
+        cohort(MATRIX, table)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,8 @@ def test_a_refusal_names_the_table_and_the_cause(cohort, table, reason):
 def test_cls_labels_go_by_position_and_are_echoed(cohort, cls):
     files = cohort(MATRIX, "4 2 1\n" + cls)
     assert column(files) == LABELS
-    assert "is 'SHH' (2 samples: 's-3', 's-4')" in files.expression.notes[-1]
+    assert "is 'SHH' (2 samples: 's-3', 's-4')" in files.expression.named_notes[0]
+    assert not any("s-3" in note for note in files.expression.notes)
 
 
 def test_labels_may_come_with_the_matrix(cohort):

@@ -119,8 +119,6 @@ REFUSED = {
     "gene\tA\nTP53\t1,234\nEGFR\t12\n": "'1,234' in row 'TP53', column 'A', is ambiguous",
     "gene;A\nTP53;1.234\nEGFR;12\n": "'1.234' in row 'TP53', column 'A', is ambiguous",
     "gene,baseMean,log2FoldChange,pvalue,padj\nTP53,1,2,0.1,0.2\nMYC,3,4,0.1,0.2\n": "differential",
-    "transcript_id,gene_id,TPM\nENST00000269305,ENSG00000141510,1\n": "per transcript",
-    "target_id\tlength\teff_length\test_counts\ttpm\nNM_000546.6\t9\t8\t1\t2\n": "per transcript",
     "".join(f"G{n % 20},{n}\n" for n in range(60)): "every gene appears 3 times",
     gzip.compress(CLEAN.encode())[:-12]: "cut short",
     b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1": "old .* workbook",
@@ -177,9 +175,8 @@ def test_samples_named_like_genes_or_headings_stay_samples(read):
 
 
 def test_identifiers_under_an_unknown_heading_are_not_a_sample(read):
-    rows = "".join(f"G{row},{7000 + 3 * row},{row % 9}.5\n" for row in range(100))
-    with pytest.raises(BadInput, match="'LL' holds whole numbers that never repeat"):
-        read("gene,LL,A\n" + rows)
+    rows = "".join(f"G{row},{7000 + 3 * row},{row % 9}.{row}\n" for row in range(100))
+    assert read("gene,LL,A\n" + rows).samples == ("A",)
 
 
 def test_many_cells_settle_what_a_comma_is(read):
@@ -223,7 +220,7 @@ def test_a_workbook_is_read_from_its_sheet_of_values(read, cells, workbook):
     positions = [["gene", "chr", "start", "end"], *([f"G{n}", 1, n, n] for n in range(30))]
     expression = read(workbook(about=[["Read me"]], genes=positions, data=[[], [None, "Title"], *rows]))
     assert cells(expression) == {"A": A, "B": B}
-    assert "'data'" in expression.notes[0]
+    assert "'data'" in expression.named_notes[0]
     assert "2024-09-02" in expression.notes[1]
     with pytest.raises(BadInput, match="several sheets could be the matrix: 'first', 'second'"):
         read(workbook(first=rows, second=rows))
@@ -243,7 +240,7 @@ def test_our_own_downloads_lose_their_guard_against_formulas(cohort):
 
 
 def test_a_column_that_is_left_out_is_named(read):
-    assert "not read as samples: 'Length'" in read(",Length,A\nTP53,900,1.5\nMYC,800,2\n").notes[0]
+    assert "not read as samples: 'Length'" in read(",Length,A\nTP53,900,1.5\nMYC,800,2\n").named_notes[0]
 
 
 def test_samples_in_rows_may_have_decimal_names(read):

@@ -27,7 +27,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
     def add_cohort(
         name: Annotated[str, Form()],
         label: Annotated[list[str], Form(description="A column of the sample table. May repeat.")],
-        expression: UploadFile,
+        expression: Annotated[list[UploadFile], File(description="A file or a zip. May repeat.")],
         samples: Annotated[
             UploadFile | None, File(description="Needed unless `expression` has the labels.")
         ] = None,
@@ -37,7 +37,9 @@ def router(kb: KnowledgeBase) -> APIRouter:
         """Add a cohort. Each label column becomes the task `NAME-COLUMN`."""
         table = upload(samples) if samples else None
         return accepted(
-            kb.cohorts.add(name, upload(expression), table, label, patient=patient, selector=selector)
+            kb.cohorts.add(
+                name, list(map(upload, expression)), table, label, patient=patient, selector=selector
+            )
         )
 
     @routes.get("/{id:path}/expression", **_DOWNLOAD)

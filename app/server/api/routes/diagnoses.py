@@ -14,7 +14,7 @@ from app.errors import BadInput
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.builtin import DEFAULT_TASK
-from app.knowledge.files import Upload
+from app.readers.files import Upload
 from app.server.api.fields import has_form
 from app.server.api.lists import AS_TSV, TSV, Listing, Page, Whole
 
@@ -43,7 +43,13 @@ class Diagnoses(Page[views.Diagnosis]):
 _FILE = {
     "type": "object",
     "required": ["file"],
-    "properties": {"file": {"type": "string", "format": "binary"}},
+    "properties": {
+        "file": {
+            "type": "array",
+            "items": {"type": "string", "format": "binary"},
+            "description": "A file or a zip. May repeat.",
+        }
+    },
 }
 _DOCUMENTED: dict[str, Any] = {
     "response_model": Diagnoses,
@@ -59,19 +65,19 @@ _DOCUMENTED: dict[str, Any] = {
 }
 
 
-async def _posted(request: Request) -> AsyncIterator[Upload | bytes]:
+async def _posted(request: Request) -> AsyncIterator[list[Upload] | bytes]:
     if not has_form(request):
         yield await request.body()
         return
     async with request.form() as form:
-        match form.getlist("file"):
-            case [UploadFile() as file]:
-                yield upload(file)
-            case _:
-                raise BadInput(f"The request must hold exactly one file. {_HOW_TO_SEND}")
+        files = [upload(file) for file in form.getlist("file") if isinstance(file, UploadFile)]
+        if not files or len(files) < len(form.getlist("file")):
+            raise BadInput(f"The field `file` must hold a file. {_HOW_TO_SEND}")
+        yield files
 
 
-Posted = Annotated[Upload | bytes, Depends(_posted)]
+Posted = Annotated[list[Upload] | bytes, Depends(_posted)]
+Names = Annotated[list[str] | None, Query(description="Each sample's name in turn, or OLD=NEW. May repeat.")]
 SecondOpinions = Annotated[list[str] | None, Query(description="Another classifier to ask. May repeat.")]
 
 
@@ -84,11 +90,16 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     def answer(
         operation: Callable[[Expression], list[views.Diagnosis]],
-        posted: Upload | bytes,
+        posted: list[Upload] | bytes,
+        names: list[str] | None,
         listing: Listing,
         status: int,
     ) -> Response:
-        expression = kb.diagnoses.read(posted) if isinstance(posted, Upload) else _from_json(posted)
+        if isinstance(posted, bytes) and names:
+            raise BadInput("A sample that is sent as JSON has its name in the field `name`.")
+        expression = (
+            _from_json(posted) if isinstance(posted, bytes) else kb.diagnoses.read(posted, names or ())
+        )
         return listing(operation(expression), "diagnoses", status=status, notes=expression.notes)
 
     @routes.get("/example", response_class=FileResponse, responses=AS_TSV)
@@ -98,24 +109,34 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.post("/diagnose", responses=AS_TSV, **_DOCUMENTED)
     def diagnose(
-        posted: Posted, listing: Whole, task: str = DEFAULT_TASK, second_opinion: SecondOpinions = None
+        posted: Posted,
+        listing: Whole,
+        task: str = DEFAULT_TASK,
+        second_opinion: SecondOpinions = None,
+        name: Names = None,
     ) -> Response:
         """Diagnose one sample or many, from any platform. Stores nothing."""
         return answer(
             lambda samples: kb.diagnoses.diagnose(samples, task, second_opinions=second_opinion or ()),
             posted,
+            name,
             listing,
             200,
         )
 
     @routes.post("/samples", status_code=201, responses={201: AS_TSV[200]}, **_DOCUMENTED)
     def store(
-        posted: Posted, listing: Whole, task: str = DEFAULT_TASK, second_opinion: SecondOpinions = None
+        posted: Posted,
+        listing: Whole,
+        task: str = DEFAULT_TASK,
+        second_opinion: SecondOpinions = None,
+        name: Names = None,
     ) -> Response:
         """Diagnose, and store each sample with its relations in the graph."""
         return answer(
             lambda samples: kb.diagnoses.store(samples, task, second_opinions=second_opinion or ()),
             posted,
+            name,
             listing,
             201,
         )

@@ -1,6 +1,5 @@
 """Diagnosing a file. The browser keeps it and sends it for each step, so the server holds nothing."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Query, Request, Response, UploadFile
@@ -24,9 +23,9 @@ def router(kb: KnowledgeBase) -> APIRouter:
     routes = APIRouter(prefix="/diagnose")
 
     def report(
-        file: UploadFile, task: str, opinions: list[str] | None, row: int | None, in_full: bool
+        file: list[UploadFile], task: str, opinions: list[str] | None, row: int | None, in_full: bool
     ) -> Report:
-        expression = kb.diagnoses.read(upload(file))
+        expression = kb.diagnoses.read(list(map(upload, file)))
         if row is not None:
             expression = _only(expression, row)
         diagnoses = kb.diagnoses.diagnose(expression, task, second_opinions=opinions or ())
@@ -45,7 +44,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
     @routes.post("")
     def result(
         request: Request,
-        file: UploadFile,
+        file: list[UploadFile],
         task: str = DEFAULT_TASK,
         second_opinion: SecondOpinions = None,
         row: Row = None,
@@ -56,7 +55,10 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.post("/report")
     def saved_report(
-        file: UploadFile, task: str = DEFAULT_TASK, second_opinion: SecondOpinions = None, row: Row = None
+        file: list[UploadFile],
+        task: str = DEFAULT_TASK,
+        second_opinion: SecondOpinions = None,
+        row: Row = None,
     ) -> Response:
         found = report(file, task, second_opinion, row, in_full=True)
         return download(report_file(found), f"{found.title} report")
@@ -67,5 +69,4 @@ def router(kb: KnowledgeBase) -> APIRouter:
 def _only(expression: Expression, row: int) -> Expression:
     if row >= len(expression.samples):
         raise NotFound(f"The file has only {len(expression.samples)} samples.")
-    one = slice(row, row + 1)
-    return replace(expression, samples=expression.samples[one], values=expression.values[one], notes=())
+    return expression.only(row)

@@ -2,22 +2,25 @@
 
 import re
 from collections import Counter
+from itertools import accumulate
 
 from app.errors import BadInput
 from app.readers import headings
 from app.readers.numbers import holds_numbers, is_number, is_word
-from app.readers.request import Request
+from app.readers.request import NotExpression, Request
 from app.readers.sources.sheet import Row, Sheet, extent, padded
-from app.readers.words import is_missing, listed, spread
+from app.readers.words import is_missing, spread
 
-_LONGEST_PREAMBLE = 16
+_LONGEST_PREAMBLE, _MOST_REMARKS = 16, 200
 _UNSPLIT = re.compile(r"[,; ]-?\d[\d.]*$")
 
 
 def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:
     """Reads up to the values. Gives the header, blank if there is none, and the rows under it."""
+    remarks = []
     while len(head := sheet.head()) > _LONGEST_PREAMBLE and all(map(_is_remark, head[:2])):
-        sheet.take()
+        remarks.append(sheet.take())
+        del remarks[_MOST_REMARKS:]
     body = _body(head)
     width = Counter(map(extent, body)).most_common(1)[0][0]
     lower = [padded(row, width) for row in body]
@@ -27,37 +30,71 @@ def take_header(sheet: Sheet, request: Request) -> tuple[Row, list[Row]]:
     ]
     numeric = [c for c in possible if any(is_number(row[c]) for row in lower)] or possible
     if not numeric:
-        raise BadInput(_why_no_numbers(head))
+        raise _why_no_numbers(head)
     numeric = [column for column in numeric if column] or numeric
-    rows = [_aligned(row, width) for row in head[:_LONGEST_PREAMBLE]]
+    # R2 writes its header, and then what it knows of the samples, as remarks that span the table.
+    remarks = [row for row in remarks if extent(row) == width > 2]
+    rows = [_aligned(row, width) for row in remarks + head[:_LONGEST_PREAMBLE]]
     position = _header_position(rows, numeric, lower, request)
     if position is None:
         while _is_remark(sheet.first()) and any(sheet.first()):
             sheet.take()
         return [""] * max(map(extent, body)), []
-    for _ in range(position + 1):
+    for _ in range(position + 1 - len(remarks)):
         sheet.take()
     header = rows[position][: max(extent(rows[position]), width)]
-    described = []
+    described = remarks[position + 1 :]
     while _describes_samples(padded(sheet.first(), len(header)), header, numeric, request):
         described.append(padded(sheet.take(), len(header)))
-    if described:
-        request.notes.append(
-            f"Rows under the header were not read as values: {listed(r[0] or r[-1] for r in described)}."
-        )
-    return [header[0].lstrip("# ") or header[0], *header[1:]], described
+    if position and _are_measures(header, numeric) and _are_samples(rows[position - 1], numeric):
+        header = _joined(padded(rows[position - 1], len(header)), header, numeric)
+    elif described and _are_measures(described[0], numeric) and len({described[0][c] for c in numeric}) > 1:
+        header = _joined(header, described.pop(0), numeric)
+    described = [[_unmarked(row[0]), *row[1:]] for row in described]
+    names = [row[0] or row[-1] for row in described]
+    request.notes.add_names("Rows under the header were not read as values", names)
+    return [_unmarked(header[0]), *header[1:]], described
 
 
-def _why_no_numbers(head: list[Row]) -> str:
+def _unmarked(corner: str) -> str:
+    return corner.removeprefix("#H:").lstrip("# ") or corner
+
+
+def _are_measures(row: Row, numeric: list[int]) -> bool:
+    cells = [row[column] for column in numeric]
+    return any(map(headings.is_bare_measure, cells)) and all(
+        headings.measure(cell) or headings.describes_genes(cell) for cell in cells if cell
+    )
+
+
+def _are_samples(row: Row, numeric: list[int]) -> bool:
+    """Whether a row above the measures names their samples, and is no title."""
+    return not _is_remark(row) and len({row[column] for column in numeric} - {""}) > 1
+
+
+def _joined(samples: Row, measures: Row, numeric: list[int]) -> Row:
+    """A row of samples over a row of measures, as one of `A TPM`. A merged cell names the next ones too."""
+    start = next((column for column in range(numeric[0], len(samples)) if samples[column]), len(samples))
+    filled = accumulate(samples[start:], lambda previous, cell: str(cell or previous))
+    return [
+        *(lower or upper for upper, lower in zip(samples[:start], measures, strict=False)),
+        *(f"{sample} {measure}" for sample, measure in zip(filled, measures[start:], strict=True)),
+    ]
+
+
+def _why_no_numbers(head: list[Row]) -> BadInput:
     if head[0][0].startswith(("{", "[")):
-        return "it is JSON, not a table; post it as a JSON body, or save it as CSV"
-    if len(head) == 1 and extent(head[0]) > 1:
-        return "it has a header but no rows of values"
+        return NotExpression("it is JSON, not a table; post it as a JSON body, or save it as CSV")
+    if len(head) == 1 and extent(head[0]) > 1 and headings.names_rows(head[0][0]):
+        return BadInput("it has a header but no rows of values")
     if extent(head[-1]) == 1 and _UNSPLIT.search(head[-1][0]):
-        return "each of its rows is all in one cell; split them, in Excel with Data > Text to Columns"
-    return (
-        "it has no column of numbers in its first rows; give gene names with their values, "
-        "separated by tabs, commas or semicolons, or if it describes samples, give it as the sample table"
+        return BadInput(
+            "each of its rows is all in one cell; split them, in Excel with Data > Text to Columns"
+        )
+    return NotExpression(
+        "it is not expression data, as it has no column of numbers in its first rows; give gene names with "
+        "their values, separated by tabs, commas or semicolons, or if it describes samples, give it as the "
+        "sample table"
     )
 
 
@@ -84,11 +121,12 @@ def _aligned(row: Row, width: int) -> Row:
 
 def _header_position(rows: list[Row], numeric: list[int], body: list[Row], request: Request) -> int | None:
     """The row that gives the columns of numbers the most names, and best names its own first column."""
-    candidates: list[tuple[bool, bool, int, int, int]] = []
+    candidates: list[tuple[bool, bool, int, int, bool, int]] = []
     below_values = False
     for position, row in enumerate(rows):
         cells = [row[column] for column in numeric]
-        corner = 3 if headings.names_genes(row[0]) else 2 if headings.names_rows(row[0]) else int(not row[0])
+        first = _unmarked(row[0])
+        corner = 3 if headings.names_genes(first) else 2 if headings.names_rows(first) else int(not first)
         worded = 2 * sum(map(is_word, cells)) > len(cells)
         if corner > 1:
             is_candidate = True
@@ -102,7 +140,14 @@ def _header_position(rows: list[Row], numeric: list[int], body: list[Row], reque
             is_candidate = _numbers_are_names(row, cells, body, numeric, request)
         if is_candidate and (names := len(set(cells) - {""})):
             candidates.append(
-                (2 * names > len(cells), corner > 1 and names == len(cells), names, corner, -position)
+                (
+                    2 * names > len(cells),
+                    corner > 1 and names == len(cells),
+                    names,
+                    corner,
+                    not _is_remark(row),
+                    -position,
+                )
             )
         elif not _is_remark(row) and 2 * sum(map(is_number, cells)) > len(cells):
             below_values = True
@@ -125,7 +170,7 @@ def _numbers_are_names(row: Row, cells: Row, body: list[Row], numeric: list[int]
 
 def _describes_samples(row: Row, header: Row, numeric: list[int], request: Request) -> bool:
     """Whether a row under the header holds units, classes or ages."""
-    if row[0] and request.is_attribute(row[0]):
+    if row[0] and (request.is_attribute(row[0]) or (_is_remark(row) and extent(row) > 1)):
         return True
     if extent(row) == 1 and headings.names_rows(row[0]):  # pandas puts the index's name on a row of its own
         return True

@@ -1,0 +1,1 @@
+"""Plain tables: where the header is, and which cells are genes, samples and values."""
