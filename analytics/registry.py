@@ -36,7 +36,7 @@ _SELECTORS = {
     "t-test": "selection.two_group.TTestSelector",
     "pairwise-snr": "selection.two_group.PairwiseSnrSelector",
     "bhattacharyya": "selection.two_group.BhattacharyyaSelector",
-    "two-phase": "selection.two_phase.TwoPhaseSelector",
+    "two-phase": "baselines.two_phase.TwoPhaseSelector",
     "hits": "selection.graph_ranking.HitsSelector",
     "pagerank": "selection.graph_ranking.PageRankSelector",
 }

@@ -58,11 +58,14 @@ class OvaWwknnClassifier(ClassifierMixin, BaseEstimator):
         labels: Labels = self.classes_[best]
         return labels
 
-    def predict_proba_out_of_fold(self, X: Matrix, y: Labels, folds: Sequence[Fold]) -> Matrix | None:
+    def predict_proba_out_of_fold(
+        self, X: Matrix, y: Labels, folds: Sequence[Fold], groups: Labels | None = None
+    ) -> Matrix | None:
         """What refitting in each fold would give, from one ranking. None if the folds do not allow it."""
         if any(len(train) + len(test) != len(y) for train, test in folds):
             return None
-        cohort = self._ranked(*check_X_y(X, y, **_AS_MEASURED))[1]
+        values, labels = check_X_y(X, y, **_AS_MEASURED)
+        cohort = self._ranked(values, labels, groups)[1]
         tests = [test for _, test in folds]
         if self.n_genes and self.k and not self.selector:
             scores = held_out_scores(cohort, tests, Settings(self.n_genes, self.k))

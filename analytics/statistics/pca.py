@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.decomposition import PCA
 
 from analytics.types import Indices, Matrix
 
@@ -26,25 +27,11 @@ class Projection:
 
 def fit_projection(X: Matrix, n_components: int = 2) -> Projection:
     """For normalised values, on their most variable genes."""
-    some = X[:: -(-len(X) // _ROWS_FOR_VARIANCE)]
-    variances = np.square(_centred(some)[0]).sum(axis=0)
-    columns = np.sort(np.argsort(-variances, kind="stable")[:_GENES])
-    centred, centre = _centred(X[:, columns].astype(float))
-    axes = _leading_axes(centred, n_components)
-    coordinates = centred @ axes.T
-    explained = np.square(coordinates).sum(axis=0) / (np.vdot(centred, centred) or 1)
-    return Projection(columns, centre, axes, tuple(explained.tolist()), coordinates)
-
-
-def _leading_axes(centred: Matrix, count: int) -> Matrix:
-    """From the eigenvectors of the smaller of its two Gram matrices."""
-    if len(centred) >= centred.shape[1]:
-        return np.linalg.eigh(centred.T @ centred)[1].T[::-1][:count].copy()
-    leading = np.linalg.eigh(centred @ centred.T)[1].T[::-1][:count]
-    return np.linalg.qr((leading @ centred).T)[0].T
-
-
-def _centred(X: Matrix) -> tuple[Matrix, Matrix]:
-    measured = ~np.isnan(X)
-    centre = (np.nansum(X, axis=0) / np.maximum(measured.sum(axis=0), 1)).astype(X.dtype)
-    return np.where(measured, X - centre, 0), centre
+    some = np.ma.masked_invalid(X[:: -(-len(X) // _ROWS_FOR_VARIANCE)])
+    columns = np.sort(np.argsort(-np.square(some.anom(axis=0)).sum(axis=0).filled(0), kind="stable")[:_GENES])
+    values = np.ma.masked_invalid(X[:, columns].astype(float))
+    centre, centred = values.mean(axis=0).filled(0), values.anom(axis=0).filled(0)
+    with np.errstate(invalid="ignore"):  # samples that are all alike have no variance to share out
+        pca = PCA(min(n_components, *centred.shape), random_state=0).fit(centred)
+    explained = tuple(np.nan_to_num(pca.explained_variance_ratio_).tolist())
+    return Projection(columns, centre, pca.components_, explained, pca.transform(centred))

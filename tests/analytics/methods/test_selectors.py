@@ -7,9 +7,9 @@ from scipy.integrate import quad
 from scipy.stats import norm, ttest_ind
 
 from analytics import SELECTORS, make_selector
+from analytics.baselines.two_phase import eliminate
 from analytics.selection.clustering_check import ClusteringCheck
 from analytics.selection.merging import best_in_turn
-from analytics.selection.two_phase import eliminate
 
 X = np.random.default_rng(0).normal(5, 2, (15, 30))
 Y = np.repeat(list("abc"), [4, 5, 6])
