@@ -1,5 +1,7 @@
 """Getting cohorts in and out."""
 
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,7 +9,7 @@ import typer
 
 from analytics.registry import DEFAULT_SELECTOR
 from app.cli.discovery import task_table
-from app.cli.options import DataDir, Format, existing_files, knowledge_base
+from app.cli.options import DataDir, Force, Format, existing_files, knowledge_base
 from app.cli.output import columns, follow, say, show
 
 if TYPE_CHECKING:
@@ -25,15 +27,16 @@ def fetch(
 ) -> None:
     """Get Pomeroy's full cohorts, or Northcott's for the task `subgroup`."""
     with knowledge_base(data_dir) as kb:
-        _report(kb, follow(kb, kb.cohorts.fetch(study, folder)))
+        job = follow(kb, kb.cohorts.fetch(study, folder))
+        for refit in kb.tasks.refit_outdated():  # users' tasks on a cohort that was replaced
+            follow(kb, refit)
+        _report(kb, job, [id_ for task in job.tasks for id_ in kb.tasks.describe(task).cohorts])
 
 
 def add(
     name: Annotated[str, typer.Argument(help="The cohort's name.", show_default=False)],
     expression: Annotated[list[Path], existing_files("The expression matrix, or its files, folder or zip.")],
-    label: Annotated[
-        list[str], typer.Option(help="A column of the sample table. May repeat.", show_default=False)
-    ],
+    label: Annotated[list[str] | None, typer.Option(help="A column of the sample table. May repeat.")] = None,
     samples: Annotated[
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="The sample table, unless the matrix has the labels."),
@@ -44,10 +47,23 @@ def add(
 ) -> None:
     """Add your own cohort. Each label column becomes the task NAME-COLUMN."""
     with knowledge_base(data_dir) as kb:
-        _report(
-            kb,
-            follow(kb, kb.cohorts.add(name, expression, samples, label, patient=patient, selector=selector)),
-        )
+        job = kb.cohorts.add(name, expression, samples, label or (), patient=patient, selector=selector)
+        _report(kb, follow(kb, job), [job.subject])
+
+
+def add_task(
+    name: Annotated[str, typer.Argument(help="The task's id.", show_default=False)],
+    cohort: Annotated[list[str], typer.Option(help="A stored cohort. May repeat.", show_default=False)],
+    label: Annotated[
+        list[str], typer.Option(help="A column. May repeat, from widest to finest.", show_default=False)
+    ],
+    study: Annotated[str | None, typer.Option(help="The column that tells each sample's study.")] = None,
+    selector: Annotated[str, typer.Option(help="How genes are chosen.")] = DEFAULT_SELECTOR,
+    data_dir: DataDir = None,
+) -> None:
+    """Make a task of one or more stored cohorts."""
+    with knowledge_base(data_dir) as kb:
+        _report(kb, follow(kb, kb.tasks.add(name, cohort, label, study=study, selector=selector)), [])
 
 
 def cohorts(format: Format = "text", data_dir: DataDir = None) -> None:
@@ -66,14 +82,14 @@ def download(
     ],
     name: Annotated[str, typer.Argument(help="Its id or name.")],
     file: Annotated[Path, typer.Argument(help="A new file, for tab-separated text.", dir_okay=False)],
+    force: Force = False,
     data_dir: DataDir = None,
 ) -> None:
     """Write a cohort's values, its sample table, or a stored sample's values."""
-    from app.errors import BadInput, Conflict
+    from app.errors import BadInput
+    from app.storage.files import new_file
     from app.tables import tsv_lines
 
-    if file.is_file():
-        raise Conflict(f"{file} exists. Name a new file, so that none is lost.")
     if file.suffix.lower() not in (".tsv", ".txt", ""):
         raise BadInput(f"The download is tab-separated text. Name the file {file.with_suffix('.tsv').name}.")
     with knowledge_base(data_dir) as kb:
@@ -82,34 +98,45 @@ def download(
             "table": kb.cohorts.sample_table,
             "sample": kb.samples.values,
         }[kind](name)
-        with file.open("w", encoding="utf-8", newline="") as output:
-            output.writelines(tsv_lines(rows))
+        with new_file(file, replace=force) as output:
+            output.writelines(text.encode() for text in tsv_lines(rows))
     say(f"Wrote {file}.")
 
 
 def delete(
-    kind: Annotated[Literal["sample", "cohort", "ontology"], typer.Argument(show_default=False)],
+    kind: Annotated[Literal["sample", "cohort", "task", "ontology"], typer.Argument(show_default=False)],
     name: Annotated[str, typer.Argument(help="Its id or name.")],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     data_dir: DataDir = None,
 ) -> None:
-    """Erase a stored sample, a cohort with its samples and tasks, or an imported ontology."""
-    if not yes:
-        typer.confirm(f"Delete the {kind} {name!r} for good?", abort=True, err=True)
+    """Erase a stored sample, a cohort with its samples and tasks, a task, or an imported ontology."""
+    from app.errors import NotFound
+
     with knowledge_base(data_dir) as kb:
-        if kind == "sample":
-            for job in kb.samples.delete(name):
-                follow(kb, job)
-        else:
-            (kb.cohorts.delete if kind == "cohort" else kb.ontology.remove)(name)
-    say(f"Deleted the {kind} {name!r}.")
+        with suppress(NotFound):  # deleting again finishes an erasure that was cut short
+            for loss in kb.samples.get(name).if_deleted if kind == "sample" else ():
+                say(loss)
+        if not yes:
+            typer.confirm(f"Delete the {kind} {name!r} for good?", abort=True, err=True)
+        erase: dict[str, Callable[[str], list[Job] | None]] = {
+            "sample": kb.samples.delete,
+            "cohort": kb.cohorts.delete,
+            "task": kb.tasks.delete,
+            "ontology": kb.ontology.remove,
+        }
+        refits = erase[kind](name)
+        say(f"Deleted the {kind} {name!r}.")
+        for job in refits or ():
+            follow(kb, job)
 
 
-def _report(kb: KnowledgeBase, job: Job) -> None:
-    tasks = [kb.tasks.get(task_id) for task_id in job.tasks]
-    for cohort in map(kb.cohorts.get, dict.fromkeys(task.cohort for task in tasks)):
+def _report(kb: KnowledgeBase, job: Job, cohort_ids: Iterable[str]) -> None:
+    tasks, notes = [kb.tasks.describe(task_id) for task_id in job.tasks], list(job.notes)
+    for cohort in map(kb.cohorts.get, dict.fromkeys(cohort_ids)):
         features = f"{cohort.features} features, {cohort.mapped_features} of them known genes"
         say(f"{cohort.id}: {cohort.samples} samples; {features}.")
-        for note in cohort.notes:
-            say(f"Note: {note}")
-    task_table(tasks)
+        notes += cohort.notes
+    for note in dict.fromkeys([*notes, *(note for task in tasks for note in task.notes)]):
+        say(f"Note: {note}")
+    if tasks:
+        task_table(tasks)

@@ -29,7 +29,7 @@ _UNRELIABLE = "Unreliable: this task does not beat chance, so the genes that it 
 def tasks(format: Format = "text", data_dir: DataDir = None) -> None:
     """List the tasks, with their leak-free performance."""
     with knowledge_base(data_dir) as kb:
-        show(kb.tasks.every(), format, task_table)
+        show(kb.tasks.defined(), format, task_table)
 
 
 def genes(task: Task, label: Class = None, format: Format = "text", data_dir: DataDir = None) -> None:
@@ -87,7 +87,9 @@ def networks(task: Task, label: Class = None, format: Format = "text", data_dir:
         show(kb.discovery.networks(task, label), format, _networks)
 
 
-def task_table(found: Sequence[views.Task]) -> None:
+def task_table(found: Sequence[views.DefinedTask]) -> None:
+    from app.knowledge.views import Task
+
     table(
         ("task", "samples", "balanced accuracy", "beats chance", "makes calls", "classes"),
         (
@@ -99,6 +101,8 @@ def task_table(found: Sequence[views.Task]) -> None:
                 task.makes_calls,
                 ", ".join(task.classes),
             )
+            if isinstance(task, Task)
+            else (task.id, None, None, None, False, task.notes[0])
             for task in found
         ),
     )

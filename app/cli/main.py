@@ -44,6 +44,10 @@ for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
         cli.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(_command)
 
+_task = typer.Typer(help="Tasks on cohorts that are stored already.", no_args_is_help=True)
+_task.command("add")(cohorts.add_task)
+cli.add_typer(_task, name="task", rich_help_panel="Data")
+
 
 def _show_version(asked: bool) -> None:
     if asked:

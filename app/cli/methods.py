@@ -92,12 +92,12 @@ def rules(
 
 def refit(
     task: Task,
-    selector: Annotated[str, typer.Option(help=_SELECTORS, show_default=False)],
+    selector: Annotated[str | None, typer.Option(help=_SELECTORS)] = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Make a task use another gene selector."""
+    """Bring an outdated task up to date, or make it use another gene selector."""
     with knowledge_base(data_dir) as kb:
-        follow(kb, kb.tasks.use_selector(task, selector))
+        follow(kb, kb.tasks.refit(task, selector))
         _evaluation([kb.tasks.get(task)])
 
 

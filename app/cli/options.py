@@ -15,6 +15,7 @@ DataDir = Annotated[
     Path | None, typer.Option(help="The data folder, in place of CNSKB_DATA_DIR.", show_default=False)
 ]
 Format = Annotated[OutputFormat, typer.Option(help="`tsv` and `json` hold every field.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 Task = Annotated[str, typer.Argument(help="A task's id, such as tumour-type.", show_default=False)]
 Class = Annotated[str | None, typer.Option("--class", help="Only this class.")]
 

@@ -53,11 +53,16 @@ def example() -> None:
 
 def confirm(
     sample: Annotated[str, typer.Argument(help="A stored sample's id or name.")],
-    label: Annotated[str, typer.Argument(metavar="CLASS", help="Its class, as established by other means.")],
+    label: Annotated[
+        str | None, typer.Argument(metavar="[CLASS]", help="Its class, as established by other means.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take its label off instead.")] = False,
     task: Annotated[str, typer.Option(help="The task that has this class.")] = "tumour-type",
     data_dir: DataDir = None,
 ) -> None:
     """Record a sample's observed label. It joins the task's cohort if that is yours and has its features."""
+    if remove == (label is not None):
+        raise typer.BadParameter("Give either a CLASS or --remove.")
     with knowledge_base(data_dir) as kb:
         effect, jobs = kb.samples.confirm(sample, task, label)
         for job in jobs:

@@ -1,10 +1,10 @@
-"""What a piece of long work must provide."""
+"""What the queue and the worker need to know of a piece of long work."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
-from app.settings import Settings
-from app.storage.database import Connection, Database
+from app.storage.database import Connection
 
 Report = Callable[[float, str], None]
 """Told the finished fraction, and the present step in words."""
@@ -18,14 +18,32 @@ class StaleInput(Exception):
 
 
 class Work(Protocol):
-    """Pickled on its way to the process that computes it."""
+    """A request, which is pickled on its way to the worker."""
 
     kind: ClassVar[str]
+    reads_users_files: ClassVar[bool]
+    """If so, a refusal may name samples, and is not stored."""
 
     @property
     def cohort(self) -> str: ...
 
-    def compute(self, database: Database, settings: Settings, report: Report) -> Commit: ...
+    @property
+    def tasks(self) -> tuple[str, ...]: ...
+
+
+@dataclass(frozen=True)
+class Result:
+    commit: Commit
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The worker's word on a job. A `refusal` is an error that lies in what the user sent."""
+
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+    refusal: bool = False
 
 
 def part(report: Report, index: int, count: int, step: str) -> Callable[[float], None]:

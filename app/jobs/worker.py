@@ -1,4 +1,4 @@
-"""The process that runs jobs. It reads its orders from standard input, and ends when that pipe closes."""
+"""The process that runs jobs: requests come on standard input, and replies go to standard output."""
 
 import os
 import pickle
@@ -6,32 +6,64 @@ import shutil
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from queue import SimpleQueue
+from typing import Any
 
-from app.errors import UserError, explain
+import psutil
+
+from app.errors import BadInput, Conflict, TooLarge, explain
 from app.jobs.cluster import parallel
-from app.jobs.work import Report, StaleInput, Work
+from app.jobs.work import Reply, Report, Result, StaleInput, Work
 from app.settings import Settings
 from app.storage import jobs
-from app.storage.database import Database
+from app.storage.database import Connection, Database
 
 REPORT_EVERY_SECONDS = 0.25
 NICENESS = 5  # requests come first
 
-Orders = SimpleQueue[tuple[Database, Settings, str, Work, Path]]
+Compute = Callable[[Any, Database, Settings, Report], Result]
 
 
-def perform(database: Database, settings: Settings, job_id: str, work: Work, uploads: Path) -> None:
+def serve(compute: Compute) -> None:
+    """Runs until the parent, whose process id is the first argument, ends in whatever way."""
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints is no reply
+    if sys.platform != "win32":
+        os.nice(NICENESS)
+    # No thread may wait on standard input: on Windows, that can hang the import of a numerical library.
+    threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            pickle.dump(_perform(compute, *pickle.load(sys.stdin.buffer)), replies)
+            replies.flush()
+
+
+def _end_with(parent: int) -> None:
+    try:
+        psutil.Process(parent).wait()
+    finally:
+        os._exit(1)
+
+
+def _perform(
+    compute: Compute, database: Database, settings: Settings, job_id: str, work: Work, uploads: Path
+) -> Reply:
     report = _reporter(database, job_id)
-    while True:
-        with parallel(settings.dask_scheduler, settings.workers or os.cpu_count() or 1):
-            commit = work.compute(database, settings, report)
-        shutil.rmtree(uploads, ignore_errors=True)
-        with suppress(StaleInput), database.changing() as db:
-            jobs.finish(db, job_id, commit(db))
-            return
+    try:
+        with closing(database):
+            while True:
+                with parallel(settings.dask_scheduler, settings.workers or os.cpu_count() or 1):
+                    result = compute(work, database, settings, report)
+                shutil.rmtree(uploads, ignore_errors=True)
+                with suppress(StaleInput), database.changing() as db:
+                    _advance(db, job_id, 1, "Saving")
+                    jobs.finish(db, job_id, result.commit(db))
+                    return Reply(result.notes)
+    except Exception as error:
+        explained = explain(error)
+        return Reply(error=str(explained), refusal=isinstance(error, BadInput | TooLarge))
 
 
 def _reporter(database: Database, job_id: str) -> Report:
@@ -42,43 +74,11 @@ def _reporter(database: Database, job_id: str) -> Report:
         if step != last_step or time.monotonic() - last_time > REPORT_EVERY_SECONDS:
             last_step, last_time = step, time.monotonic()
             with database.writing() as db:
-                jobs.advance(db, job_id, round(min(fraction, 0.99), 3), step)
+                _advance(db, job_id, fraction, step)
 
     return report
 
 
-def _serve(orders: Orders, replies: int) -> None:
-    while True:
-        database, settings, job_id, work, uploads = orders.get()
-        # If the failure cannot be recorded either, the job will show as interrupted.
-        with closing(database), suppress(UserError):
-            try:
-                perform(database, settings, job_id, work, uploads)
-            except Exception as error:
-                shutil.rmtree(uploads, ignore_errors=True)  # first, in case the disk is full
-                with database.writing() as db:
-                    jobs.fail(db, job_id, str(explain(error)))
-        os.write(replies, b".")
-
-
-def main() -> None:
-    replies = os.dup(sys.stdout.fileno())
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints is no reply
-    if sys.platform != "win32":
-        os.nice(NICENESS)
-    orders = Orders()
-
-    def listen() -> None:
-        """The pipe closes when the parent ends, however it does."""
-        try:
-            while True:
-                orders.put(pickle.load(sys.stdin.buffer))
-        finally:
-            os._exit(1)
-
-    threading.Thread(target=listen, daemon=True).start()
-    _serve(orders, replies)
-
-
-if __name__ == "__main__":
-    main()
+def _advance(db: Connection, job_id: str, fraction: float, step: str) -> None:
+    if not jobs.advance(db, job_id, round(min(fraction, 0.99), 3), step):
+        raise Conflict("The job has been cancelled.")

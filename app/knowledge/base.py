@@ -4,7 +4,7 @@ from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from app.knowledge import graph
+from app.knowledge import builtin, graph
 from app.knowledge.repository import Repository
 from app.knowledge.services.cohorts import Cohorts
 from app.knowledge.services.diagnoses import Diagnoses
@@ -35,7 +35,7 @@ class KnowledgeBase:
         self.discovery = Discovery(repository)
         self.genes = Genes(repository)
         self.cohorts = Cohorts(repository)
-        self.samples = Samples(repository, self.genes, self.cohorts)
+        self.samples = Samples(repository, self.genes)
         self.diagnoses = Diagnoses(repository)
         self.ontology = Ontology(repository)
 
@@ -46,6 +46,7 @@ class KnowledgeBase:
         return Charts(self.repository)
 
     def close(self) -> None:
+        """Waits for the jobs that were queued here."""
         self.jobs.close()
         self.ontology.queries.close()
         self.database.close()
@@ -54,12 +55,15 @@ class KnowledgeBase:
         return self
 
     def __exit__(self, *failure: type[BaseException] | BaseException | TracebackType | None) -> None:
+        if isinstance(failure[1], KeyboardInterrupt | SystemExit):
+            self.jobs.interrupt()
         self.close()
 
 
 def _prepare(database: Database) -> None:
     with database.reading() as db:
-        rendered, installed = graph.is_current(db), "pomeroy-a" in cohorts.every(db)
+        rendered = graph.is_current(db)
+        installed = any(cohort.study == builtin.POMEROY for cohort in cohorts.every(db).values())
     if not rendered:
         with database.changing() as db:
             graph.everything(db)

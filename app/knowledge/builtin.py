@@ -27,10 +27,10 @@ class Unproven:
 @dataclass(frozen=True)
 class BuiltinTask:
     title: str
+    study: str
     cohorts: tuple[str, ...]
     labels: tuple[str, ...]
     spellings: dict[str, str] = field(default_factory=dict)
-    study: str | None = None
     fetched_cohorts: tuple[str, ...] = ()  # in place of `cohorts`, once the full study is fetched
     hint: str | None = None  # how to get a task that is not there yet
     caveat: str | None = None
@@ -52,9 +52,12 @@ PARENTS = {
 """For each subtask, the task and the class that lead to it."""
 
 
-def definition(task_id: str) -> TaskDefinition:
-    task = TASKS[task_id]
-    return TaskDefinition(task_id, task.title, task.labels[0])
+def definitions(study: str) -> list[TaskDefinition]:
+    return [
+        TaskDefinition(id_, task.title, task.cohorts, task.labels, spellings=task.spellings)
+        for id_, task in TASKS.items()
+        if task.study == study
+    ]
 
 
 def subtasks(task_id: str, call: str | None) -> list[str]:

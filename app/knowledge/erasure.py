@@ -1,80 +1,107 @@
 """Removes things from the database and the graph, with every trace that they left elsewhere."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 
 from app.knowledge import graph
-from app.storage import cohorts, jobs, ontologies, profiles, samples, tasks
+from app.storage import cohorts, definitions, jobs, ontologies, profiles, samples, tasks
 from app.storage.database import Connection
+from app.storage.documents import StoredOntology, TaskDefinition, column_in
 from ontology.exchange.importing import without_absent_samples
 
 
 def remove_sample(db: Connection, sample: samples.StoredSample) -> None:
     samples.remove(db, [sample.id])
     graph.drop(db, ["sample"], [sample.id])
-    remove_notes_on_absent_samples(db)
+    _remove_notes_on_absent_samples(db)
     profiles.drop_unused_platforms(db)
-    for cohort in (cohorts.every(db)[cohort_id] for cohort_id in sample.cohorts):
-        notes = [note for note in cohort.notes if not _mentions(note, sample.name)]
-        cohorts.put(db, replace(cohort, notes=notes, revision=cohorts.new_revision()))
-        graph.put_cohort(db, cohort.id)
-        for task in tasks.of_cohort(db, cohort.id):
-            # These show single patients, so they cannot wait for the refit.
-            findings = replace(tasks.findings(db, task.definition.id), survival=(), treatments=())
-            tasks.set_findings(db, task.definition.id, findings)
-            graph.put_task(db, task, findings)
-    _remove_failures_that_mention(db, [sample])
+    states = definitions.states(db)
+    for task in definitions.of_cohorts(db, sample.cohorts):
+        # An outdated fit may rest on a label that the sample has lost since.
+        if task.id in sample.labels or states[task.id].outdated:
+            tasks.set_model_file(db, task.id, None)
+            definitions.mark_outdated(db, task.id)
+            withdraw_patient_findings(db, task.id)
+    for cohort_id in sample.cohorts:
+        graph.put_changed_cohort(db, cohort_id)
+
+
+def withdraw_patient_findings(db: Connection, task_id: str) -> None:
+    """Survival and treatments show single patients, so they cannot wait for the refit that this calls for."""
+    findings = tasks.findings(db, task_id)
+    if findings.survival or findings.treatments:
+        findings = replace(findings, survival=(), treatments=())
+        tasks.set_findings(db, task_id, findings)
+        graph.put_task(db, tasks.get(db, task_id), findings)
+        definitions.mark_outdated(db, task_id)
 
 
 def remove_cohort(db: Connection, cohort: cohorts.StoredCohort) -> None:
-    """Posted samples that had joined the cohort stay, as posted samples."""
-    members = cohorts.members(db, cohort.id)
-    study = samples.in_study(db, cohort.study)
-    _remove_failures_that_mention(db, study)
-    own = [sample.id for sample in study]
+    """A task that has other cohorts awaits a refit. Posted samples that had joined stay, without its labels."""
+    members, used_by = cohorts.members(db, cohort.id), definitions.of_cohorts(db, [cohort.id])
+    own = [sample.id for sample in samples.in_study(db, cohort.study)]
     samples.remove(db, own)
     graph.drop(db, ["sample"], own)
-    remove_notes_on_absent_samples(db)
-    remove_tasks(db, [task.definition.id for task in tasks.of_cohort(db, cohort.id)])
+    _remove_notes_on_absent_samples(db)
+    for sample in samples.with_ids(db, members).values():
+        others = definitions.of_cohorts(db, set(sample.cohorts) - {cohort.id})
+        lost = _label_cells(sample, used_by) - _label_cells(sample, others)
+        samples.set_attributes(db, sample.id, {k: v for k, v in sample.attributes.items() if k not in lost})
+    for task in used_by:
+        if rest := tuple(id_ for id_ in task.cohorts if id_ != cohort.id):
+            remove_fit(db, task.id)
+            definitions.put(db, replace(task, cohorts=rest))
+        else:
+            remove_task(db, task.id)
     cohorts.remove(db, cohort.id)
     graph.drop(db, ["cohort"], [cohort.id])
     graph.put_samples(db, members)
     profiles.drop_unused_platforms(db)
-    for job in jobs.every(db):
-        if job.subject == cohort.id and job.finished:
-            jobs.remove(db, job.id)
+    _remove_jobs(db, [job for job in jobs.every(db) if job.subject == cohort.id], "cohort")
 
 
-def remove_tasks(db: Connection, task_ids: Collection[str]) -> None:
-    touched = set().union(*(samples.touched_by(db, task_id) for task_id in task_ids))
-    for task_id in task_ids:
-        tasks.remove(db, task_id)
-    graph.drop(db, ["task", "comparison", "panel"], task_ids)
+def remove_task(db: Connection, task_id: str) -> None:
+    touched = samples.touched_by(db, task_id)
+    definitions.remove(db, task_id)
+    graph.drop(db, ["task", "comparison", "panel"], [task_id])
+    graph.put_samples(db, touched)
+    _remove_jobs(db, [job for job in jobs.every(db) if task_id in job.tasks], "task")
+
+
+def remove_fit(db: Connection, task_id: str) -> None:
+    """The task stays defined, with its labels."""
+    touched = samples.touched_by(db, task_id)
+    tasks.remove_members_diagnoses(db, task_id)
+    tasks.remove_analyses(db, task_id)
+    tasks.remove(db, task_id)
+    graph.drop(db, ["task", "comparison", "panel"], [task_id])
     graph.put_samples(db, touched)
 
 
-def remove_notes_on_absent_samples(db: Connection) -> None:
+def about_stored_samples(ontology: StoredOntology, stored: Collection[str]) -> StoredOntology:
     """What an imported ontology says of a sample does not outlive the sample."""
+    triples = without_absent_samples(ontology.triples, stored)
+    gone = ontology.kept - triples.count("\n")
+    return replace(ontology, triples=triples, kept=ontology.kept - gone, dropped=ontology.dropped + gone)
+
+
+def _remove_notes_on_absent_samples(db: Connection) -> None:
     imported = ontologies.every(db)
-    stored = {sample.id for sample in samples.every(db)} if imported else set()
-    for name, one in imported.items():
-        triples = without_absent_samples(one.triples, stored)
-        if gone := one.kept - triples.count("\n"):
+    stored = samples.ids(db) if imported else set()
+    for name, before in imported.items():
+        if (after := about_stored_samples(before, stored)) != before:
             ontologies.remove(db, name)
-            ontologies.put(
-                db, name, replace(one, triples=triples, kept=one.kept - gone, dropped=one.dropped + gone)
-            )
-            graph.put_ontology(db, name, triples)
+            ontologies.put(db, name, after)
+            graph.put_ontology(db, name, after.triples)
 
 
-def _remove_failures_that_mention(db: Connection, gone: Collection[samples.StoredSample]) -> None:
-    for job in jobs.every(db):
-        if job.error and any(_mentions(job.error, sample.name) for sample in gone):
+def _label_cells(sample: samples.StoredSample, of: Collection[TaskDefinition]) -> set[str]:
+    return {column_in(sample.attributes, column) for task in of for column in task.label_columns}
+
+
+def _remove_jobs(db: Connection, concerned: Collection[jobs.Job], what: str) -> None:
+    for job in concerned:
+        if job.finished:
             jobs.remove(db, job.id)
-
-
-def _mentions(text: str, name: str) -> bool:
-    """A name that is a plain number or word counts only in quotes."""
-    spellings = (repr(name),) if name.isdecimal() or name.isalpha() else (name, repr(name)[1:-1])
-    return any(one in text and re.search(rf"(?<!\w){re.escape(one)}(?!\w)", text) for one in spellings)
+        else:
+            jobs.cancel(db, job.id, f"The job was cancelled, because its {what} was deleted.")

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from app.genes.catalogue import load_catalogue
-from app.storage import chunks, cohorts, ontologies, profiles, samples, tasks
+from app.knowledge.measurements import gene_columns
+from app.storage import chunks, cohorts, definitions, ontologies, profiles, samples, tasks
 from app.storage.database import Connection
 from app.storage.documents import StoredTask
 from ontology import facts
@@ -37,9 +38,18 @@ def put_samples(db: Connection, ids: Iterable[str]) -> None:
     put(db, (_sample(db, sample) for sample in samples.with_ids(db, ids).values()))
 
 
-def put_cohort(db: Connection, cohort_id: str) -> None:
+def put_changed_cohort(db: Connection, cohort_id: str) -> None:
+    """For a new cohort, or one whose members changed: also renews all that is derived from them."""
+    cohorts.refresh_digest(db, cohort_id)
+    definitions.refresh(db, definitions.of_cohorts(db, [cohort_id]))
+    _put_cohort(db, cohort_id)
+
+
+def _put_cohort(db: Connection, cohort_id: str) -> None:
     cohort = cohorts.every(db)[cohort_id]
-    shape = len(cohorts.members(db, cohort_id)), profiles.feature_count(db, cohort.platform)
+    features = gene_columns(names := profiles.features(db, cohort.platform)).values()
+    profiles.set_mapped(db, cohort.platform, sum(feature.gene is not None for feature in features))
+    shape = len(cohorts.members(db, cohort_id)), len(names)
     put(db, [facts.Cohort(cohort.id, cohort.study, *shape, cohort.digest, cohort.source)])
 
 
@@ -67,7 +77,8 @@ def everything(db: Connection) -> None:
     for module in module_chunks():
         chunks.put(db, module.owner, module.triples)
     for cohort_id in cohorts.every(db):
-        put_cohort(db, cohort_id)
+        _put_cohort(db, cohort_id)
+    definitions.refresh(db, definitions.every(db).values())
     for task_id, task in tasks.every(db).items():
         put_task(db, task, tasks.findings(db, task_id))
         put(

@@ -16,14 +16,17 @@ from app.storage import profiles, samples
 from app.storage.cohorts import StoredCohort
 from app.storage.database import Connection
 
-MIN_CLASS_SIZE = 3
-
 
 @lru_cache(maxsize=16)
 def gene_columns(names: tuple[str, ...]) -> dict[int, Feature]:
     """A platform's features by column, without its control probes: those are never offered as genes."""
     features = enumerate(load_catalogue().features(names))
     return {column: feature for column, feature in features if not is_control(feature.name)}
+
+
+def is_flat(values: Vector) -> bool:
+    """Whether a sample has no two different values, and so no ranks."""
+    return not np.fmin.reduce(values) < np.fmax.reduce(values)
 
 
 def measured(db: Connection, sample: samples.StoredSample) -> tuple[tuple[str, ...], Vector]:

@@ -3,12 +3,19 @@
 import hashlib
 from collections.abc import Collection
 
-from app.errors import BadInput, Conflict
+from app.errors import BadInput, Conflict, NotFound
 from app.knowledge import builtin
-from app.storage import cohorts, tasks
+from app.storage import cohorts, definitions
 from app.storage.database import Connection
+from app.storage.documents import TaskDefinition
 
 MAX_NAME_LENGTH = 200
+PARTS = {
+    *("expression", "samples", "cox", "survival", "confirm", "diagnoses", "report", "model", "validations"),
+    *("discriminant-genes", "enrichment", "treatments", "networks", "comparison", "panel", "rules"),
+    *("genes", "performance", "map", "functions", "methods"),
+}
+"""The words that follow a cohort, a sample or a task in an address."""
 
 
 def checked_name(name: str, what: str) -> str:
@@ -35,21 +42,53 @@ def published_sample_id(study: str, name: str) -> str:
     return hashlib.sha256(f"{study}/{name}".encode()).hexdigest()[:16]
 
 
-def check_free(db: Connection, cohort: str, task_ids: Collection[str]) -> None:
+def addressable_name(name: str, what: str) -> str:
+    """A name may hold a slash, but not so that its address is that of a part of something else."""
+    name = checked_name(name, what)
+    _, slash, last = name.rpartition("/")
+    if slash and (last in PARTS or not last):
+        raise BadInput(
+            f"The name of a {what} cannot end in '/{last}'. Write a hyphen in place of that slash."
+        )
+    return name
+
+
+def stored_cohort(db: Connection, cohort_id: str) -> cohorts.StoredCohort:
+    if cohort_id not in (known := cohorts.every(db)):
+        raise NotFound(f"There is no cohort {cohort_id!r}. Choose from {listed(known)}.")
+    return known[cohort_id]
+
+
+def stored_definition(db: Connection, task_id: str) -> TaskDefinition:
+    if task_id not in (known := definitions.every(db)):
+        declared = builtin.TASKS.get(task_id)
+        hint = (declared and declared.hint) or f"Choose from {listed(known)}."
+        raise NotFound(f"There is no task {task_id!r}. {hint}")
+    return known[task_id]
+
+
+def check_cohort_is_free(db: Connection, cohort: str) -> None:
     if cohort in cohorts.every(db):
         raise Conflict(
             f"There is a cohort named {cohort!r} already. Delete it first, or choose another name."
         )
-    if taken := tasks.ids(db).intersection(task_ids):
-        raise Conflict(f"There is a task named {listed(taken)} already. Choose another name for the cohort.")
 
 
-def check_unreserved(cohort: str, task_ids: Collection[str]) -> None:
-    reserved = {builtin.POMEROY, builtin.NORTHCOTT, builtin.POSTED, "pomeroy-c"}
-    if taken := ({cohort} & reserved) | (builtin.TASKS.keys() & set(task_ids)):
-        raise Conflict(
-            f"The name {listed(taken)} is kept for cnskb's own use. Choose another name for the cohort."
-        )
+def check_task_is_free(db: Connection, task_ids: Collection[str]) -> None:
+    if taken := definitions.every(db).keys() & set(task_ids):
+        raise Conflict(f"There is a task named {listed(taken)} already. Delete it, or choose another name.")
+
+
+def check_unreserved(cohort_ids: Collection[str], task_ids: Collection[str]) -> None:
+    reserved = {builtin.POSTED}.union(
+        *((task.study, *task.cohorts, *task.fetched_cohorts) for task in builtin.TASKS.values())
+    )
+    if taken := (reserved & set(cohort_ids)) | (builtin.TASKS.keys() & set(task_ids)):
+        raise Conflict(f"The name {listed(taken)} is kept for cnskb's own use. Choose another name.")
+
+
+def one_or_many(given: str | Collection[str]) -> Collection[str]:
+    return [given] if isinstance(given, str) else given
 
 
 def listed(names: Collection[str], most: int = 10) -> str:

@@ -14,7 +14,8 @@ from app.errors import Conflict
 from app.genes.abundance import Kind
 from app.genes.any_platform import AnyPlatformDiagnoser
 from app.knowledge.builtin import withhold_if_unproven
-from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
+from app.knowledge.classes import MIN_CLASS_SIZE
+from app.knowledge.measurements import Measurements
 from app.storage import cohorts, samples, tasks
 from app.storage.database import Connection
 from app.storage.documents import StoredDiagnosis, StoredTask
@@ -40,7 +41,7 @@ class Reference:
         ids, y = list(observed), np.array(list(observed.values()))
         if any(np.sum(y == label) < MIN_CLASS_SIZE for label in task.model.classes):
             raise Conflict(
-                f"A class of {task_id!r} has lost samples. Try again when the task has been refitted."
+                f"A class of {task_id!r} has lost samples. Wait for its refit, or run `cnskb refit {task_id}`."
             )
         return cls(task, Measurements.load(db, cohorts.every(db)[task.model.cohort], ids), y)
 
@@ -95,7 +96,7 @@ class Reference:
             data.attributes,
             out_of_fold,
             data.patients,
-            self.task.definition.label_column,
+            self.task.definition.label_columns[-1],
             self.task.model.reliable,
         )
 

@@ -1,20 +1,23 @@
 """What the services share: the database, the graph that follows it, and answers kept until it changes."""
 
 import gc
+import pickle
 import threading
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
-from app.errors import NotFound
+from app.errors import Conflict
 from app.jobs.queue import Jobs
-from app.knowledge import builtin
-from app.knowledge.names import listed
+from app.knowledge.names import stored_cohort, stored_definition
+from app.knowledge.work.requests import Refit
 from app.settings import Settings
-from app.storage import cohorts, tasks
+from app.storage import cohorts, definitions, tasks
 from app.storage.chunks import ChunkLog
 from app.storage.cohorts import StoredCohort
-from app.storage.database import Database
-from app.storage.documents import StoredTask
+from app.storage.database import Connection, Database
+from app.storage.definitions import TaskState
+from app.storage.documents import StoredTask, TaskDefinition
+from app.storage.jobs import Job
 from ontology.store.graph import Graph
 
 if TYPE_CHECKING:
@@ -28,7 +31,7 @@ class Repository:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings, self.database = settings, database
         self.graph = Graph(ChunkLog(database))
-        self.jobs = Jobs(database, settings)
+        self.jobs = Jobs(database, settings, worker="app.knowledge.work")
         self._answers: tuple[int, dict[Hashable, Any], dict[Hashable, threading.Lock]] = (-1, {}, {})
         self._references: dict[str, tuple[Hashable, Reference]] = {}
         self._loading = threading.Lock()
@@ -44,7 +47,12 @@ class Repository:
         answer: Answer = answers[key]
         return answer
 
-    def read[Answer](self, query: Callable[..., Answer], *arguments: object) -> Answer:
+    def answer[Answer](self, key: Hashable, compute: Callable[[], Answer]) -> Answer:
+        """Remembered too, but a copy: what leaves the knowledge base is the caller's to change."""
+        copy: Answer = pickle.loads(self.remembered(("answer", key), lambda: pickle.dumps(compute())))
+        return copy
+
+    def read[Answer](self, query: Callable[..., Answer], *arguments: Hashable) -> Answer:
         """A query of the database, run again only after a change."""
 
         def run() -> Answer:
@@ -53,32 +61,67 @@ class Repository:
 
         return self.remembered((query, arguments), run)
 
+    def definitions(self) -> dict[str, TaskDefinition]:
+        return self.read(definitions.every)
+
+    def states(self) -> dict[str, TaskState]:
+        return self.read(definitions.states)
+
     def tasks(self) -> dict[str, StoredTask]:
+        """Those that have a model."""
         return self.read(tasks.every)
 
     def cohorts(self) -> dict[str, StoredCohort]:
         return self.read(cohorts.every)
 
+    def definition(self, task_id: str) -> TaskDefinition:
+        return self.definitions().get(task_id) or self.read(stored_definition, task_id)
+
     def task(self, task_id: str) -> StoredTask:
-        known = self.tasks()
-        if task_id not in known:
-            declared = builtin.TASKS.get(task_id)
-            hint = (declared and declared.hint) or f"Choose from {listed(known)}."
-            raise NotFound(f"There is no task {task_id!r}. {hint}")
-        return known[task_id]
+        if task := self.read(tasks.find, task_id):
+            return task
+        self.definition(task_id)
+        raise Conflict(self.why_no_model(task_id))
+
+    def why_no_model(self, task_id: str) -> str:
+        state = self.states().get(task_id)
+        if state and state.failure and not state.outdated:
+            return f"The task {task_id!r} has no model. {state.failure} It comes back with more labels."
+        return f"The task {task_id!r} has no model until it is refitted: `cnskb refit {task_id}` does that."
 
     def cohort(self, cohort_id: str) -> StoredCohort:
-        known = self.cohorts()
-        if cohort_id not in known:
-            raise NotFound(f"There is no cohort {cohort_id!r}. Choose from {listed(known)}.")
-        return known[cohort_id]
+        return self.cohorts().get(cohort_id) or self.read(stored_cohort, cohort_id)
+
+    def version(self, task_id: str) -> Hashable:
+        """Changes with the task's model, and with anything in its cohorts."""
+        state = self.states().get(task_id)
+        return self.task(task_id).model.version, state and state.revision
+
+    def erase(self, name: str, delete: Callable[[Connection], None]) -> list[Job]:
+        """Returns the refits that follow. They are queued even if the file could not be rewritten."""
+        before = self.database.counter()
+        try:
+            self.database.erase(name, delete)
+        finally:
+            refits = self.refit_outdated() if self.database.counter() != before else []
+        return refits
+
+    def refit_outdated(self) -> list[Job]:
+        states = self.states()
+        return [
+            self.refit(task)
+            for id_, task in self.definitions().items()
+            if id_ in states and states[id_].outdated
+        ]
+
+    def refit(self, task: TaskDefinition) -> Job:
+        return self.jobs.start_once(Refit(task.cohorts[0], task.id))
 
     def reference(self, task_id: str) -> Reference:
         """Kept in memory until its model or its cohort changes."""
         from app.knowledge.reference import Reference  # loads the numerical libraries
 
-        model = self.task(task_id).model
-        state = (model.version, self.cohort(model.cohort).revision)
+        state = self.version(task_id)
         if (loaded := self._references.get(task_id)) and loaded[0] == state:
             return loaded[1]
         with self._loading:

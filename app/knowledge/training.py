@@ -1,8 +1,7 @@
 """From a cohort and its labels to a task: model, evaluation, every sample's genes, and findings."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,13 +12,13 @@ from app.discovery.findings import discover
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
 from app.jobs.work import Report, part
-from app.knowledge import graph
+from app.knowledge import classes, erasure, graph
 from app.knowledge.builtin import UNPROVEN
-from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
+from app.knowledge.measurements import Measurements
 from app.knowledge.reference import Reference
-from app.storage import cohorts, samples, tasks
+from app.storage import definitions, samples, tasks
 from app.storage.database import Connection
-from app.storage.documents import StoredDiagnosis, StoredTask, TaskDefinition, encode
+from app.storage.documents import Census, StoredDiagnosis, StoredTask, TaskDefinition, encode
 from ontology import facts
 from ontology.queries import supports
 from ontology.store.graph import Graph
@@ -33,50 +32,77 @@ _FITTING_SHARE = 0.85
 class Trained:
     task: StoredTask
     findings: facts.Findings
-    labels: Mapping[str, str]
     diagnoses: dict[str, StoredDiagnosis]
+    model_file: bytes | None = None
 
 
-def small_classes(labels: Mapping[str, str]) -> dict[str, int]:
-    return {label: size for label, size in Counter(labels.values()).items() if size < MIN_CLASS_SIZE}
+@dataclass(frozen=True)
+class Unfitted:
+    definition: TaskDefinition
+    reason: str
 
 
-def train_each(
-    definitions: Sequence[tuple[Measurements, TaskDefinition, Mapping[str, str]]], report: Report
-) -> list[Trained]:
-    """Each definition comes with its cohort, and its labels by sample id."""
-    return [
-        _train(data, definition, labels, report, (index, len(definitions)))
-        for index, (data, definition, labels) in enumerate(definitions)
-    ]
+def census(task: TaskDefinition, cohorts: Sequence[Measurements]) -> Census:
+    """Of cohorts that need not be stored yet. A sample that several of them share counts once."""
+    members = {
+        id_: (task.label(row), f"{data.cohort.study}/{row.get(data.cohort.patient_column or '', id_)}")
+        for data in cohorts
+        for id_, row in zip(data.ids, data.attributes, strict=True)
+    }
+    return definitions.census(members.values())
 
 
-def save(db: Connection, trained: Sequence[Trained]) -> list[str]:
-    """Store the tasks and render all that they touch. Their cohorts must be stored already."""
-    touched: set[str] = set()
-    task_ids = [one.task.definition.id for one in trained]
-    for task_id, one in zip(task_ids, trained, strict=True):
+def train_new(plan: Sequence[tuple[TaskDefinition, Sequence[Measurements]]], report: Report) -> list[Trained]:
+    """Each task comes with its cohorts. A new task that can have no model is refused."""
+    trained = []
+    for index, (definition, cohorts) in enumerate(plan):
+        if isinstance(outcome := train(definition, cohorts, report, (index, len(plan))), Unfitted):
+            raise BadInput(outcome.reason)
+        trained.append(outcome)
+    return trained
+
+
+def save(db: Connection, outcomes: Sequence[Trained | Unfitted], also: Collection[str] = ()) -> list[str]:
+    """Store the fits of defined tasks, and render the samples that they touch, and `also` these."""
+    touched, task_ids = set(also), []
+    for one in outcomes:
+        if isinstance(one, Unfitted):
+            task_ids.append(task_id := one.definition.id)
+            erasure.remove_fit(db, task_id)
+            definitions.mark_fitted(db, task_id, one.reason)
+            continue
+        task_ids.append(task_id := one.task.definition.id)
         touched |= samples.touched_by(db, task_id) | one.diagnoses.keys()
-        tasks.put(db, one.task, one.findings)
-        samples.set_labels(db, task_id, one.labels)
+        if not (old := tasks.find(db, task_id)) or old.model != one.task.model:
+            tasks.remove_analyses(db, task_id)
+            graph.drop(db, ["comparison", "panel"], [task_id])
+        tasks.remove_members_diagnoses(db, task_id)
+        tasks.put(db, one.task, one.findings, one.model_file)
         tasks.put_diagnoses(db, one.diagnoses.items())
+        definitions.mark_fitted(db, task_id)
         graph.put_task(db, one.task, one.findings)
-    graph.drop(db, ["comparison", "panel"], task_ids)
-    for cohort_id in {one.task.model.cohort for one in trained}:
-        graph.put_cohort(db, cohort_id)
-        touched.update(cohorts.members(db, cohort_id))
     graph.put_samples(db, touched)
     return task_ids
 
 
-def _train(
-    data: Measurements,
+def train(
     definition: TaskDefinition,
-    labels: Mapping[str, str],
+    cohorts: Sequence[Measurements],
     report: Report,
-    place: tuple[int, int],
-) -> Trained:
-    too_small = small_classes(labels)
+    place: tuple[int, int] = (0, 1),
+) -> Trained | Unfitted:
+    """`place` is the task's index among those of the job, and their number."""
+    counted = census(definition, cohorts)
+    if reason := classes.shortage(counted):
+        return Unfitted(definition, reason)
+    if len(cohorts) > 1 or len(definition.label_columns) > 1 or definition.study_column:
+        raise BadInput("A task can be fitted on one cohort and one label column, without a study column.")
+    (data,), too_small = cohorts, classes.left_out(counted)
+    labels = {
+        id_: label
+        for id_, row in zip(data.ids, data.attributes, strict=True)
+        if (label := definition.label(row))
+    }
     is_reference = np.array([id_ in labels and labels[id_] not in too_small for id_ in data.ids])
     known = data.rows(np.flatnonzero(is_reference).tolist())
     y = np.array([labels[id_] for id_ in known.ids])
@@ -92,14 +118,10 @@ def _train(
             progress=lambda done: fitting(done * _FITTING_SHARE),
         )
     except TooFewPatients as error:
-        raise BadInput(str(error)) from None
-    notes = tuple(
-        f"The class {label!r} is left out: it has {size} of the {MIN_CLASS_SIZE} samples that a class needs."
-        for label, size in too_small.items()
-    )
+        return Unfitted(definition, str(error))
     model = _model(definition, known, y.tolist(), fit.parameters)
     evaluation = _without_calls(fit.evaluation) if definition.id in UNPROVEN else fit.evaluation
-    task = StoredTask(definition, model, fit.parameters, evaluation, data.cohort.revision, notes)
+    task = StoredTask(definition, model, fit.parameters, evaluation)
 
     part(report, *place, f"Finding the genes of {definition.id}")(_FITTING_SHARE)
     reference = Reference(task, known, y)
@@ -113,7 +135,7 @@ def _train(
     if not is_reference.all():
         others = data.rows(np.flatnonzero(~is_reference).tolist())
         diagnoses.update(zip(others.ids, reference.diagnose(reference.features, others.X), strict=True))
-    return Trained(task, findings, labels, diagnoses)
+    return Trained(task, findings, diagnoses)
 
 
 def _model(

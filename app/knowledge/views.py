@@ -14,9 +14,23 @@ class View(BaseModel):
     model_config = ConfigDict(frozen=True, serialize_by_alias=True, use_attribute_docstrings=True)
 
 
-class Task(View):
+class DefinedTask(View):
+    """What every task has. One with too few samples has no more, and its `notes` say why."""
+
     id: str = Field(examples=["tumour-type"])
     title: str
+    cohorts: tuple[str, ...]
+    label_columns: tuple[str, ...]
+    """From widest to finest."""
+    study_column: str | None
+    outdated: bool
+    """Its samples, labels or definition have changed since it was fitted."""
+    refitting: bool
+    """A job that will refit it is queued or running."""
+    notes: tuple[str, ...]
+
+
+class Task(DefinedTask):
     classes: tuple[str, ...]
     cohort: str
     samples: int
@@ -28,9 +42,6 @@ class Task(View):
     method: str
     settings: dict[str, facts.Setting]
     model_version: str
-    outdated: bool
-    """Its cohort has changed, and the task is yet to be refitted."""
-    notes: tuple[str, ...]
 
 
 class DiscriminantGene(View):
@@ -211,6 +222,8 @@ class Sample(View):
 
 class SampleDetail(Sample):
     diagnoses: tuple[Diagnosis, ...]
+    if_deleted: tuple[str, ...]
+    """The classes and models that could not do without it."""
 
 
 class Term(View):
@@ -256,11 +269,14 @@ class Cohort(View):
     published: bool
     """A published cohort's samples cannot be changed."""
     samples: int
+    joined: int
+    """Those of its samples that were posted on their own. They outlive the cohort."""
     features: int
     mapped_features: int
     """Features that measure a known gene."""
     patient_column: str | None
     tasks: tuple[str, ...]
+    """Those that have a model. `notes` tell of any other."""
     notes: tuple[str, ...]
 
 

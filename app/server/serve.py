@@ -27,7 +27,7 @@ def serve(settings: Settings, say: Callable[[str], None]) -> None:
             access_log=False,  # addresses hold sample names and queries
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
-        kb.cohorts.refit_outdated()
+        kb.tasks.refit_outdated()
         threading.Thread(target=_warm_up, args=(kb,), daemon=True).start()
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         say(f"cnskb is ready at http://{host}:{listener.getsockname()[1]} (data in {settings.data_dir})")
@@ -35,6 +35,7 @@ def serve(settings: Settings, say: Callable[[str], None]) -> None:
             say(f"Requests need the token in {settings.data_dir / TOKEN_FILE}")
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+        kb.jobs.interrupt()
 
 
 def _listener(settings: Settings) -> socket.socket:

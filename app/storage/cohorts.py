@@ -1,7 +1,8 @@
 """Cohorts: which samples belong together, and what was noted on reading them."""
 
+import hashlib
 import json
-import secrets
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 from app.storage.database import Connection
@@ -15,28 +16,25 @@ class StoredCohort:
     source: str
     published: bool
     patient_column: str | None
-    notes: list[str]
-    digest: str
-    revision: str
-
-
-def new_revision() -> str:
-    return secrets.token_hex(8)
+    notes: tuple[str, ...] = ()
+    digest: str = ""
 
 
 def put(db: Connection, cohort: StoredCohort) -> None:
     db.execute(
         "INSERT INTO cohorts VALUES "
-        "(:id, :study, :platform, :source, :published, :patient_column, :notes, :digest, :revision) "
-        "ON CONFLICT DO UPDATE SET "
-        "platform = :platform, source = :source, notes = :notes, digest = :digest, revision = :revision",
+        "(:id, :study, :platform, :source, :published, :patient_column, :notes, :digest) "
+        "ON CONFLICT DO UPDATE SET platform = :platform, source = :source, notes = :notes, digest = :digest",
         asdict(cohort) | {"notes": json.dumps(cohort.notes)},
     )
 
 
-def revise(db: Connection, cohort_id: str) -> None:
-    """Mark that the members or labels changed, which leaves the cohort's tasks out of date."""
-    db.execute("UPDATE cohorts SET revision = ? WHERE id = ?", (new_revision(), cohort_id))
+def refresh_digest(db: Connection, cohort_id: str) -> None:
+    digest = hashlib.sha256()
+    query = "SELECT platform, measured FROM profiles WHERE cohort = ? ORDER BY rowid"
+    for platform, measured in db.execute(query, (cohort_id,)):
+        digest.update(platform.encode() + measured)
+    db.execute("UPDATE cohorts SET digest = ? WHERE id = ?", (digest.hexdigest(), cohort_id))
 
 
 def remove(db: Connection, cohort_id: str) -> None:
@@ -46,9 +44,9 @@ def remove(db: Connection, cohort_id: str) -> None:
 def every(db: Connection) -> dict[str, StoredCohort]:
     return {
         id_: StoredCohort(
-            id_, study, platform, source, bool(published), patient, json.loads(notes), *versions
+            id_, study, platform, source, bool(published), patient, tuple(json.loads(notes)), digest
         )
-        for id_, study, platform, source, published, patient, notes, *versions in db.execute(
+        for id_, study, platform, source, published, patient, notes, digest in db.execute(
             "SELECT * FROM cohorts ORDER BY rowid"
         )
     }
@@ -57,3 +55,28 @@ def every(db: Connection) -> dict[str, StoredCohort]:
 def members(db: Connection, cohort_id: str) -> list[str]:
     query = "SELECT sample FROM profiles WHERE cohort = ? ORDER BY rowid"
     return [sample for (sample,) in db.execute(query, (cohort_id,))]
+
+
+def sizes(db: Connection) -> dict[str, int]:
+    return dict(db.execute("SELECT cohort, count(*) FROM profiles WHERE cohort NOT NULL GROUP BY cohort"))
+
+
+def joined(db: Connection) -> dict[str, int]:
+    """How many members of each cohort were posted on their own, and joined it later."""
+    query = (
+        "SELECT member.cohort, count(*) FROM profiles posted CROSS JOIN profiles member USING (sample) "
+        "WHERE posted.cohort IS NULL AND member.cohort NOT NULL GROUP BY member.cohort"
+    )
+    return dict(db.execute(query))
+
+
+def add_duplicates(db: Connection, pairs: Iterable[tuple[str, str]]) -> None:
+    db.executemany("INSERT INTO duplicates VALUES (?, ?)", pairs)
+
+
+def duplicates(db: Connection) -> list[tuple[str, str, str]]:
+    """Each as its study, its name, and the name of the array that it repeats."""
+    return db.execute(
+        "SELECT copy.study, copy.name, first.name FROM duplicates CROSS JOIN samples copy ON copy.id = sample "
+        "CROSS JOIN samples first ON first.id = original ORDER BY duplicates.rowid"
+    ).fetchall()

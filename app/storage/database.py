@@ -1,21 +1,22 @@
 """The database's file: its format version, connections, transactions and erasure."""
 
+import hashlib
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from app.errors import DISK_FULL, BadInput, Busy, StorageFailure
+from app.errors import DISK_FULL, BadInput, Busy, NotFound, StorageFailure
+from app.storage.migrations import FORMAT, migrate
 
 FILE_NAME = "record.sqlite"
-FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"CNSK")
 WAIT_SECONDS = 120  # the commit of a very large cohort holds the write lock for a long time
 _NOT_REWRITTEN = (
-    "Deleted, but traces may stay in the database's file until the next deletion: "
-    "rewriting it needs free disk space of twice its size, and a moment when no other process holds it."
+    "Deleted, but traces stay in the database's file until it is rewritten, which needs free disk space of "
+    "twice its size, and a moment when no other process holds it. Then delete again, or restart cnskb."
 )
 
 Connection = sqlite3.Connection
@@ -27,6 +28,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._idle: SimpleQueue[Connection] = SimpleQueue()
+        self._resumed: set[str] = set()
 
     def __reduce__(self) -> tuple[type[Database], tuple[Path]]:
         return Database, (self.path,)
@@ -60,18 +62,40 @@ class Database:
             db.execute("UPDATE state SET counter = counter + 1")
             yield db
 
-    @contextmanager
-    def erasing(self) -> Iterator[Connection]:
-        """A change after which the deleted bytes are in none of the folder's files."""
-        with self.changing() as db:
-            yield db
-        # `secure_delete` misses the stale copies that SQLite leaves in a page when it moves a row.
+    def erase(self, name: str, delete: Callable[[Connection], None]) -> None:
+        """Make a change after which the deleted bytes are in none of the folder's files.
+
+        A second try under the same `name` finishes an erasure that a kill or a full disk cut short.
+        """
+        key = hashlib.sha256(name.encode()).hexdigest()
+        try:
+            with self.changing() as db:
+                delete(db)
+                db.execute("INSERT OR REPLACE INTO erasures VALUES (?)", (key,))
+                db.execute("UPDATE state SET erased = erased + 1")
+        except NotFound:
+            self.finish_erasures()
+            if key not in self._resumed:
+                raise
+        else:
+            self.finish_erasures()
+        self._resumed.discard(key)
+
+    def finish_erasures(self) -> None:
+        """`secure_delete` misses the stale copies that SQLite leaves in a page when it moves a row."""
+        with self.reading() as db:
+            keys, before = [key for (key,) in db.execute("SELECT key FROM erasures")], erasures(db)
+        if not keys:
+            return
         try:
             with storage_errors(self.path), closing(_connect(self.path)) as db:
                 db.execute("VACUUM")
                 _empty_the_log(db)
+                # One that came meanwhile keeps them all listed, until its own rewrite.
+                db.execute("DELETE FROM erasures WHERE (SELECT erased FROM state) = ?", (before,))
         except (StorageFailure, Busy) as error:
             raise StorageFailure(_NOT_REWRITTEN) from error
+        self._resumed.update(keys)
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -90,20 +114,32 @@ def counter(db: Connection) -> int:
     return int(db.execute("SELECT counter FROM state").fetchone()[0])
 
 
+def erasures(db: Connection) -> int:
+    return int(db.execute("SELECT erased FROM state").fetchone()[0])
+
+
 def open_database(folder: Path) -> Database:
-    """Open the folder's database, or start one that only its owner can read."""
+    """Open the folder's database in today's format, or start one that only its owner can read."""
     path = folder / FILE_NAME
     make_private(folder)
     with setting_up(folder):
-        if not (path.exists() and format_of(path)):
+        if not path.exists():
             path.touch(mode=0o600)  # SQLite gives its side files the same mode
-            schema = Path(__file__).with_name("schema.sql").read_text()
-            with storage_errors(path), closing(_connect(path)) as db:
+        present = format_of(path)
+        with storage_errors(path), closing(_connect(path)) as db:
+            db.execute("PRAGMA journal_mode = WAL")
+            if not present:
+                schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
                 db.executescript(
-                    f"PRAGMA journal_mode = WAL; BEGIN; {schema}; PRAGMA application_id = {APPLICATION_ID}; "
+                    f"BEGIN; {schema}; PRAGMA application_id = {APPLICATION_ID}; "
                     f"PRAGMA user_version = {FORMAT}; COMMIT;"
                 )
-    return Database(path)
+            elif present < FORMAT:
+                migrate(db, present)
+        database = Database(path)
+        with suppress(StorageFailure):  # a full disk must not keep users from reading
+            database.finish_erasures()
+    return database
 
 
 def setting_up(folder: Path) -> AbstractContextManager[object]:

@@ -1,36 +1,74 @@
 """The JSON documents in the database's tables. They are part of its format."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AliasChoices, Field, TypeAdapter
+from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from analytics.diagnosis.results import Coverage, Evaluation, Parameters
+from analytics.registry import DEFAULT_SELECTOR
 from ontology.facts import ImportantGene, Model, Prediction
 
 
 @dataclass(frozen=True)
 class TaskDefinition:
-    """What a task asks of its cohort, and which selector picks its genes."""
+    """What a task is to learn. `label_columns` go from widest to finest; an imported model has no cohorts.
+
+    `spellings` gives the class for each cell that is not spelt like it, or "" for one that means no label.
+    """
 
     id: str
     title: str
-    label_column: str
-    selector: str = "ova-snr"
+    cohorts: tuple[str, ...]
+    label_columns: tuple[str, ...]
+    selector: str = DEFAULT_SELECTOR
+    study_column: str | None = None
+    spellings: dict[str, str] = field(default_factory=dict)
+
+    def path(self, cells: Mapping[str, str]) -> tuple[str, ...]:
+        """The classes in a member's row, from widest to finest."""
+        written = (cells.get(column_in(cells, column), "") for column in self.label_columns)
+        return tuple(filter(None, (self.spellings.get(cell, cell) for cell in written)))
+
+    def label(self, cells: Mapping[str, str]) -> str | None:
+        return path[-1] if (path := self.path(cells)) else None
+
+    def study(self, cells: Mapping[str, str]) -> str | None:
+        return self.study_column and cells.get(column_in(cells, self.study_column))
+
+
+def column_in(cells: Collection[str], column: str) -> str:
+    """The column as these cells spell it: a task's cohorts may differ in case."""
+    if column in cells:
+        return column
+    return next((name for name in cells if name.casefold() == column.casefold()), column)
+
+
+@dataclass(frozen=True)
+class ClassSize:
+    samples: int
+    patients: int
+
+
+@dataclass(frozen=True)
+class Census:
+    """The members of a task's cohorts, by their finest label."""
+
+    classes: dict[str, ClassSize] = field(default_factory=dict)
+    unlabelled: int = 0
 
 
 @dataclass(frozen=True)
 class StoredTask:
-    """`revision` is that of the cohort when the task was fitted."""
+    """A task's fit, with the definition that it was fitted to."""
 
-    definition: Annotated[TaskDefinition, Field(validation_alias=AliasChoices("definition", "question"))]
+    definition: TaskDefinition
     model: Model
     parameters: Parameters
     evaluation: Evaluation
-    revision: str
-    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,9 @@ def platform_id(features: Sequence[str]) -> str:
 def add_platform(db: Connection, features: Sequence[str]) -> str:
     platform = platform_id(features)
     if not db.execute("SELECT 1 FROM platforms WHERE id = ?", (platform,)).fetchone():
-        db.execute("INSERT INTO platforms VALUES (?, ?)", (platform, json.dumps(features)))
+        db.execute(
+            "INSERT INTO platforms VALUES (?, ?, ?, 0)", (platform, json.dumps(features), len(features))
+        )
     return platform
 
 
@@ -27,9 +29,14 @@ def features(db: Connection, platform: str) -> tuple[str, ...]:
     )
 
 
-def feature_count(db: Connection, platform: str) -> int:
-    query = "SELECT json_array_length(features) FROM platforms WHERE id = ?"
-    return int(db.execute(query, (platform,)).fetchone()[0])
+def feature_counts(db: Connection, platform: str) -> tuple[int, int]:
+    """All of its features, and those that measure a known gene."""
+    size, mapped = db.execute("SELECT size, mapped FROM platforms WHERE id = ?", (platform,)).fetchone()
+    return size, mapped
+
+
+def set_mapped(db: Connection, platform: str, count: int) -> None:
+    db.execute("UPDATE platforms SET mapped = ? WHERE id = ?", (count, platform))
 
 
 def drop_unused_platforms(db: Connection) -> None:
@@ -50,6 +57,10 @@ def add(db: Connection, sample_ids: Sequence[str], cohort: str | None, platform:
 
 def clear(db: Connection, cohort: str) -> None:
     db.execute("DELETE FROM profiles WHERE cohort = ?", (cohort,))
+
+
+def leave(db: Connection, sample_id: str, cohort: str) -> None:
+    db.execute("DELETE FROM profiles WHERE sample = ? AND cohort = ?", (sample_id, cohort))
 
 
 def of_sample(db: Connection, sample_id: str) -> tuple[str, Vector] | None:

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
+from app.storage import definitions
 from app.storage.database import Connection
 
 _SELECT = """
@@ -40,6 +42,10 @@ def every(db: Connection) -> list[StoredSample]:
     return _select(db, "ORDER BY rowid")
 
 
+def ids(db: Connection) -> set[str]:
+    return {id_ for (id_,) in db.execute("SELECT id FROM samples")}
+
+
 def with_ids(db: Connection, sample_ids: Iterable[str]) -> dict[str, StoredSample]:
     found = _select(db, "WHERE id IN (SELECT value FROM json_each(?))", _array(sample_ids))
     return {sample.id: sample for sample in found}
@@ -60,26 +66,38 @@ def in_study(db: Connection, study: str) -> list[StoredSample]:
 
 def touched_by(db: Connection, task: str) -> set[str]:
     """The samples that have a label or a diagnosis in this task."""
-    query = "SELECT sample FROM labels WHERE task = ?1 UNION SELECT sample FROM diagnoses WHERE task = ?1"
-    return {sample for (sample,) in db.execute(query, (task,))}
+    diagnosed = db.execute("SELECT sample FROM diagnoses WHERE task = ?", (task,))
+    return {sample for (sample,) in diagnosed} | labels_in(db, task).keys()
+
+
+def of_task(db: Connection, task: str) -> list[StoredSample]:
+    """The members of the task's cohorts, and the outsiders that have a label in it."""
+    clause = (
+        "WHERE id IN (SELECT sample FROM profiles JOIN task_cohorts USING (cohort) WHERE task = ?1 "
+        "UNION SELECT sample FROM labels WHERE task = ?1) ORDER BY rowid"
+    )
+    return _select(db, clause, task)
 
 
 def labels_in(db: Connection, task: str) -> dict[str, str]:
-    return dict(db.execute("SELECT sample, label FROM labels WHERE task = ?", (task,)))
+    return {sample.id: sample.labels[task] for sample in of_task(db, task) if task in sample.labels}
 
 
-def set_labels(db: Connection, task: str, labels: Mapping[str, str]) -> None:
-    rows = ((sample, task, label) for sample, label in labels.items())
-    db.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", rows)
+def set_outsiders_label(db: Connection, sample_id: str, task: str, label: str | None) -> None:
+    db.execute("DELETE FROM labels WHERE sample = ? AND task = ?", (sample_id, task))
+    if label:
+        db.execute("INSERT INTO labels VALUES (?, ?, ?)", (sample_id, task, label))
 
 
 def _select(db: Connection, clause: str, *arguments: str) -> list[StoredSample]:
-    return [
-        StoredSample(
-            id_, study, name, json.loads(attributes), tuple(sorted(json.loads(cohorts))), json.loads(labels)
-        )
-        for id_, study, name, attributes, cohorts, labels in db.execute(_SELECT + clause, arguments)
-    ]
+    """A member's labels are read from its cells, so that the two cannot disagree."""
+    tasks_of = cache(lambda cohorts: definitions.of_cohorts(db, cohorts) if cohorts else [])
+    found = []
+    for id_, study, name, attributes, memberships, outside in db.execute(_SELECT + clause, arguments):
+        cells, cohorts = json.loads(attributes), tuple(sorted(json.loads(memberships)))
+        labels = {task.id: label for task in tasks_of(cohorts) if (label := task.label(cells))}
+        found.append(StoredSample(id_, study, name, cells, cohorts, labels | json.loads(outside)))
+    return found
 
 
 def _array(texts: Iterable[str]) -> str:

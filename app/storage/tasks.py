@@ -1,63 +1,63 @@
-"""Tasks, with their findings, analyses and stored diagnoses."""
+"""Tasks' fits, with their findings, analyses and stored diagnoses."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 from app.errors import NotFound
 from app.storage.database import Connection
 from app.storage.documents import StoredDiagnosis, StoredTask, decode, encode
 from ontology.facts import Comparison, Findings, Panel
 
-Analysis = TypeVar("Analysis", Comparison, Panel)
 
-
-def put(db: Connection, task: StoredTask, findings: Findings) -> None:
-    """Drops the old model's analyses and its cohort's diagnoses. Posted samples keep theirs, as stale."""
-    task_id = task.definition.id
-    db.execute("DELETE FROM analyses WHERE task = ?", (task_id,))
-    db.execute(
-        "DELETE FROM diagnoses WHERE task = ?1 AND sample IN "
-        "(SELECT sample FROM profiles JOIN tasks USING (cohort) WHERE tasks.id = ?1)",
-        (task_id,),
-    )
-    db.execute(
-        "INSERT INTO tasks VALUES (?1, ?2, ?3, ?4) "
-        "ON CONFLICT DO UPDATE SET cohort = ?2, document = ?3, findings = ?4",
-        (task_id, task.model.cohort, encode(task), encode(findings)),
-    )
+def put(db: Connection, task: StoredTask, findings: Findings, model_file: bytes | None = None) -> None:
+    row = (task.definition.id, encode(task), encode(findings), model_file)
+    db.execute("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?)", row)
 
 
 def remove(db: Connection, task_id: str) -> None:
-    db.execute("DELETE FROM tasks WHERE id = ?", (task_id,))
+    db.execute("DELETE FROM fits WHERE task = ?", (task_id,))
 
 
 def every(db: Connection) -> dict[str, StoredTask]:
-    rows = db.execute("SELECT id, document FROM tasks ORDER BY rowid")
+    rows = db.execute("SELECT id, document FROM tasks JOIN fits ON task = id ORDER BY tasks.rowid")
     return {task_id: decode(StoredTask, document) for task_id, document in rows}
 
 
+def find(db: Connection, task_id: str) -> StoredTask | None:
+    row = db.execute("SELECT document FROM fits WHERE task = ?", (task_id,)).fetchone()
+    return decode(StoredTask, row[0]) if row else None
+
+
 def get(db: Connection, task_id: str) -> StoredTask:
-    """A task that was there when the caller chose it."""
-    if not (row := db.execute("SELECT document FROM tasks WHERE id = ?", (task_id,)).fetchone()):
-        raise NotFound(f"The task {task_id!r} has been deleted.")
-    return decode(StoredTask, row[0])
+    """A task that had a fit when the caller chose it."""
+    if not (task := find(db, task_id)):
+        raise NotFound(f"The task {task_id!r} has been deleted, or has lost its model.")
+    return task
 
 
 def ids(db: Connection) -> set[str]:
-    return {task_id for (task_id,) in db.execute("SELECT id FROM tasks")}
+    return {task_id for (task_id,) in db.execute("SELECT task FROM fits")}
 
 
-def of_cohort(db: Connection, cohort_id: str) -> list[StoredTask]:
-    return [task for task in every(db).values() if task.model.cohort == cohort_id]
+def model_file(db: Connection, task_id: str) -> bytes | None:
+    row = db.execute("SELECT model FROM fits WHERE task = ?", (task_id,)).fetchone()
+    return row[0] if row else None
+
+
+def set_model_file(db: Connection, task_id: str, file: bytes | None) -> None:
+    db.execute("UPDATE fits SET model = ? WHERE task = ?", (file, task_id))
 
 
 def findings(db: Connection, task_id: str) -> Findings:
-    row = db.execute("SELECT findings FROM tasks WHERE id = ?", (task_id,)).fetchone()
+    row = db.execute("SELECT findings FROM fits WHERE task = ?", (task_id,)).fetchone()
     return decode(Findings, row[0]) if row else Findings()
 
 
 def set_findings(db: Connection, task_id: str, findings: Findings) -> None:
-    db.execute("UPDATE tasks SET findings = ? WHERE id = ?", (encode(findings), task_id))
+    db.execute("UPDATE fits SET findings = ? WHERE task = ?", (encode(findings), task_id))
+
+
+def remove_analyses(db: Connection, task_id: str) -> None:
+    db.execute("DELETE FROM analyses WHERE task = ?", (task_id,))
 
 
 def put_analysis(db: Connection, analysis: Comparison | Panel) -> None:
@@ -81,6 +81,15 @@ def put_diagnoses(db: Connection, by_sample: Iterable[tuple[str, StoredDiagnosis
 def remove_diagnoses(db: Connection, sample_id: str, task_ids: Iterable[str]) -> None:
     rows = ((sample_id, task_id) for task_id in task_ids)
     db.executemany("DELETE FROM diagnoses WHERE sample = ? AND task = ?", rows)
+
+
+def remove_members_diagnoses(db: Connection, task_id: str) -> None:
+    """Posted samples keep theirs, as stale."""
+    db.execute(
+        "DELETE FROM diagnoses WHERE task = ?1 AND sample IN "
+        "(SELECT sample FROM profiles JOIN task_cohorts USING (cohort) WHERE task = ?1)",
+        (task_id,),
+    )
 
 
 def diagnoses_of(db: Connection, sample_id: str) -> list[StoredDiagnosis]:

@@ -73,7 +73,7 @@ def test_what_shows_one_patient_is_not_shared_and_goes_with_them(kb, tmp_path, m
 
     assert "lonely ward" in curves()
     assert b"lonely ward" not in kb.ontology.export("turtle", "knowledge")
-    monkeypatch.setattr(kb.cohorts, "refit_outdated", list)  # as when the refit is interrupted
+    monkeypatch.setattr(kb.repository, "refit_outdated", list)  # as when the refit is interrupted
     kb.samples.delete(named(kb, cohort="wards")["patient000x"])
     assert "lonely ward" not in curves()
 

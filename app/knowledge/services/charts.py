@@ -209,5 +209,4 @@ class Charts:
         return known
 
     def _subsample(self, task_id: str) -> _Subsample:
-        model = self._repository.task(task_id).model
-        return self._load(task_id, model.version, self._repository.cohort(model.cohort).revision)
+        return self._load(task_id, self._repository.version(task_id))

@@ -1,18 +1,28 @@
 """Cohorts: adding, fetching, listing, downloading and deleting them."""
 
+import shutil
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from analytics.registry import DEFAULT_SELECTOR, SELECTORS
-from app.errors import BadInput, Forbidden
+from app.errors import Forbidden, NotFound
 from app.knowledge import builtin, erasure, views
-from app.knowledge.files import on_disk
-from app.knowledge.measurements import gene_columns
-from app.knowledge.names import check_free, check_unreserved, checked_name, chosen, task_id
+from app.readers.files import Source, Upload, uploads
+from app.knowledge.names import (
+    addressable_name,
+    check_cohort_is_free,
+    check_task_is_free,
+    check_unreserved,
+    chosen,
+    one_or_many,
+    stored_cohort,
+    task_id,
+)
 from app.knowledge.repository import Repository
-from app.knowledge.work.requests import AddCohort, Fetch, Refit
-from app.readers.files import Source, uploads
-from app.storage import cohorts, profiles, samples, tasks
+from app.knowledge.work.requests import AddCohort, Fetch
+from app.storage import cohorts, definitions, profiles, samples, tasks
+from app.storage.database import Connection
 from app.storage.jobs import Job
 
 Row = Sequence[object]
@@ -23,72 +33,57 @@ class Cohorts:
         self._repository = repository
 
     def every(self) -> list[views.Cohort]:
-        return [self.get(cohort_id) for cohort_id in self._repository.cohorts()]
+        return list(self._views().values())
 
     def get(self, cohort_id: str) -> views.Cohort:
-        repository = self._repository
-        cohort = repository.cohort(cohort_id)
-        names = repository.read(profiles.features, cohort.platform)
-        return views.Cohort(
-            id=cohort.id,
-            study=cohort.study,
-            source=cohort.source,
-            published=cohort.published,
-            samples=len(repository.read(cohorts.members, cohort.id)),
-            features=len(names),
-            mapped_features=sum(feature.gene is not None for feature in gene_columns(names).values()),
-            patient_column=cohort.patient_column,
-            tasks=tuple(id_ for id_, task in repository.tasks().items() if task.model.cohort == cohort.id),
-            notes=tuple(cohort.notes),
-        )
+        if not (cohort := self._views().get(self._repository.cohort(cohort_id).id)):
+            raise NotFound(f"The cohort {cohort_id!r} has been deleted.")
+        return cohort
 
     def add(
         self,
         name: str,
         expression: Source | Sequence[Source],
-        table: Source | None,
-        labels: Sequence[str],
+        table: Source | None = None,
+        labels: str | Sequence[str] = (),
         *,
         patient: str | None = None,
         selector: str = DEFAULT_SELECTOR,
     ) -> Job:
         """Each label column becomes a task. The table may be None if the expression file has the labels."""
-        name = checked_name(name, "cohort")
-        columns = tuple(dict.fromkeys(checked_name(label, "label column") for label in labels))
-        if not columns:
-            raise BadInput("Name at least one label column.")
-        selector = chosen(selector, SELECTORS, "selector")
+        name, selector = addressable_name(name, "cohort"), chosen(selector, SELECTORS, "selector")
+        columns = tuple(
+            dict.fromkeys(addressable_name(label, "label column") for label in one_or_many(labels))
+        )
         task_ids = [task_id(name, column) for column in columns]
-        check_unreserved(name, task_ids)
+        check_unreserved([name], task_ids)
         with self._repository.database.reading() as db:
-            check_free(db, name, task_ids)
+            check_cohort_is_free(db, name)
+            check_task_is_free(db, task_ids)
 
         def work(folder: Path) -> AddCohort:
-            labelled = on_disk(uploads(table)[0], folder / "table") if table else None
-            files = tuple(on_disk(one, folder / f"matrix-{n}") for n, one in enumerate(uploads(expression)))
+            labelled = _on_disk(uploads(table)[0], folder / "table") if table else None
+            files = tuple(_on_disk(one, folder / f"matrix-{n}") for n, one in enumerate(uploads(expression)))
             return AddCohort(name, files, labelled, columns, patient, selector)
 
         return self._repository.jobs.start(work)
 
-    def fetch(self, study: views.Study, folder: Path | None = None) -> Job:
+    def fetch(self, study: views.Study, folder: Path | str | None = None) -> Job:
         study_id = {"pomeroy": builtin.POMEROY, "northcott": builtin.NORTHCOTT}[study]
-        return self._repository.jobs.start(Fetch(study_id, folder))
+        return self._repository.jobs.start(Fetch(study_id, Path(folder).absolute() if folder else None))
 
-    def delete(self, cohort_id: str) -> None:
-        cohort = self._repository.cohort(cohort_id)
-        if cohort.study == builtin.POMEROY:
-            raise Forbidden(f"The cohort {cohort_id!r} is built in, and cannot be deleted.")
-        with self._repository.database.erasing() as db:
+    def delete(self, cohort_id: str) -> list[Job]:
+        """Returns the jobs that refit the tasks which have other cohorts too."""
+
+        def remove(db: Connection) -> None:
+            if (cohort := stored_cohort(db, cohort_id)).study == builtin.POMEROY:
+                raise Forbidden(f"The cohort {cohort_id!r} is built in, and cannot be deleted.")
             erasure.remove_cohort(db, cohort)
 
-    def refit_outdated(self) -> list[Job]:
-        repository = self._repository
-        due = {
-            task.model.cohort
-            for task in repository.tasks().values()
-            if task.revision != repository.cohort(task.model.cohort).revision
-        }
-        return [repository.jobs.start_once(Refit(cohort_id)) for cohort_id in sorted(due)]
+        return self._repository.erase(f"cohort:{cohort_id}", remove)
+
+    def _views(self) -> dict[str, views.Cohort]:
+        return self._repository.read(_views)
 
     def expression(self, cohort_id: str) -> Iterator[Row]:
         """A header, then one row for each sample, so that a large cohort is never held whole."""
@@ -113,21 +108,17 @@ class Cohorts:
         return rows()
 
     def sample_table(self, cohort_id: str) -> list[Row]:
-        """The table as it was added, with any labels confirmed since."""
+        """The table as it was added, with its labels as they now stand."""
         cohort = self._repository.cohort(cohort_id)
         with self._repository.database.reading() as db:
             ids = cohorts.members(db, cohort.id)
             stored = samples.with_ids(db, ids)
-            columns = {
-                task.definition.id: task.definition.label_column for task in tasks.of_cohort(db, cohort.id)
-            }
+        declared = [task for task in builtin.TASKS.values() if cohort.id in task.cohorts]
+        spellings = {
+            (task.labels[0], cell): label for task in declared for cell, label in task.spellings.items()
+        }
         rows = [
-            stored[id_].attributes
-            | {
-                column: stored[id_].labels[task]
-                for task, column in columns.items()
-                if task in stored[id_].labels
-            }
+            {column: spellings.get((column, cell), cell) for column, cell in stored[id_].attributes.items()}
             for id_ in ids
         ]
         header = list(dict.fromkeys(column for row in rows for column in row))
@@ -135,3 +126,57 @@ class Cohorts:
             ("sample", *header),
             *((stored[id_].name, *map(row.get, header)) for id_, row in zip(ids, rows, strict=True)),
         ]
+
+
+def _on_disk(source: Upload, place: Path) -> Upload:
+    """The worker is another process, which can be given only a path."""
+    if isinstance(source.content, Path):
+        return Upload(source.content.absolute(), source.name)
+    with place.open("wb") as copy:
+        shutil.copyfileobj(source.content, copy)
+    return Upload(place, source.name)
+
+
+def _views(db: Connection) -> dict[str, views.Cohort]:
+    """From counts that are stored, so that neither the samples nor the gene catalogue is loaded."""
+    sizes, joined, states, fitted = (
+        cohorts.sizes(db),
+        cohorts.joined(db),
+        definitions.states(db),
+        tasks.ids(db),
+    )
+    notes, with_model = defaultdict(list), defaultdict(list)
+    for study, copy, original in cohorts.duplicates(db):
+        notes[study].append(
+            f"{copy!r} is a duplicate of the array {original!r}. "
+            "The two are left out together when either is evaluated."
+        )
+    for task in definitions.every(db).values():
+        state = states[task.id]
+        for cohort_id in task.cohorts:
+            if task.id not in fitted:
+                notes[cohort_id].append(f"The task {task.id!r} has no model. {state.failure or ''}".strip())
+                continue
+            with_model[cohort_id].append(task.id)
+            if state.census.unlabelled and len(task.cohorts) == 1:
+                notes[cohort_id].append(
+                    f"{state.census.unlabelled} of the samples have no label in {task.label_columns[0]!r}: "
+                    "they are not trained on."
+                )
+    found = {}
+    for id_, cohort in cohorts.every(db).items():
+        features, mapped = profiles.feature_counts(db, cohort.platform)
+        found[id_] = views.Cohort(
+            id=id_,
+            study=cohort.study,
+            source=cohort.source,
+            published=cohort.published,
+            samples=sizes.get(id_, 0),
+            joined=joined.get(id_, 0),
+            features=features,
+            mapped_features=mapped,
+            patient_column=cohort.patient_column,
+            tasks=tuple(with_model[id_]),
+            notes=tuple(dict.fromkeys([*cohort.notes, *notes[id_]])),
+        )
+    return found

@@ -14,7 +14,7 @@ from app.genes.catalogue import load_catalogue
 from app.knowledge import builtin, graph, views
 from app.knowledge.builtin import DEFAULT_TASK, POSTED
 from app.knowledge.measurements import measured
-from app.knowledge.names import checked_name, chosen, listed
+from app.knowledge.names import addressable_name, chosen, listed
 from app.knowledge.presenting import Presenter
 from app.knowledge.repository import Repository
 from app.knowledge.services.samples import stored_sample
@@ -78,7 +78,7 @@ class Diagnoses:
         second_opinions: Collection[str] = (),
     ) -> list[views.Diagnosis]:
         """Diagnose, and store all of the samples or none. Only `Samples.confirm` gives them a label."""
-        names = [checked_name(name, "sample") for name in expression.samples]
+        names = [addressable_name(name, "sample") for name in expression.samples]
         results, opinions = self._answers(expression, task_id, second_opinions)
         ids = [secrets.token_hex(8) for _ in names]
         with self._repository.database.changing() as db:

@@ -38,7 +38,7 @@ class Genes:
         )
 
     def get(self, text: str) -> views.Gene:
-        return self._repository.remembered(("gene", text), lambda: self._gene(self.identify(text)))
+        return self._repository.answer(("gene", text), lambda: self._gene(self.identify(text)))
 
     def search(self, text: str) -> list[views.GeneSummary]:
         found = filter(None, [self._find(text), *load_catalogue().search(text, _MATCHES)])

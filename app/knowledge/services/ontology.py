@@ -13,8 +13,9 @@ from app.knowledge.names import checked_name
 from app.knowledge.repository import Repository
 from app.readers.files import Upload
 from app.settings import MEGABYTE
-from app.storage import chunks, ontologies
+from app.storage import chunks, ontologies, samples
 from app.storage.chunks import ChunkLog
+from app.storage.database import Connection
 from app.storage.documents import StoredOntology
 from ontology.exchange.exporting import Content, Format, export
 from ontology.exchange.importing import read_ontology
@@ -70,7 +71,7 @@ class Ontology:
 
     def classes(self) -> list[OntologyClass]:
         """The classes of the two modules, in the order of their labels."""
-        return self._repository.remembered("classes", lambda: _classes(self._repository))
+        return self._repository.answer("classes", lambda: _classes(self._repository))
 
     def export(self, format: Format = "rdfxml", content: Content = "all") -> bytes:
         return export(self._chunks(), format=format, content=content)
@@ -97,7 +98,7 @@ class Ontology:
             for name, one in self._repository.read(ontologies.every).items()
         ]
 
-    def add(self, source: Path | Upload, name: str | None = None) -> views.ImportedOntology:
+    def add(self, source: Source, name: str | None = None) -> views.ImportedOntology:
         name = checked_name(name or source.name, "ontology")
         limit = self._repository.settings.max_ontology_mb
         content = source if isinstance(source, Path) else source.content
@@ -106,21 +107,23 @@ class Ontology:
                 raise TooLarge(f"The ontology is over the limit of {limit} MB. Raise CNSKB_MAX_ONTOLOGY_MB.")
         found = read_ontology(data, source.name)
         stored = StoredOntology(found.triples, found.kept, found.dropped, tuple(found.ignored_imports))
-        with self._repository.database.erasing() as db:
+        with self._repository.database.changing() as db:
             if name in ontologies.every(db):
                 raise Conflict(
                     f"An ontology named {name!r} is stored already. Delete it first, or give another name."
                 )
+            stored = erasure.about_stored_samples(stored, samples.ids(db))
             ontologies.put(db, name, stored)
             graph.put_ontology(db, name, stored.triples)
-            erasure.remove_notes_on_absent_samples(db)
-            return views.ImportedOntology(name=name, **vars(ontologies.every(db)[name]))
+        return views.ImportedOntology(name=name, **vars(stored))
 
     def remove(self, name: str) -> None:
-        with self._repository.database.erasing() as db:
+        def remove(db: Connection) -> None:
             if not ontologies.remove(db, name):
                 raise NotFound(f"No ontology named {name!r} has been imported.")
             graph.drop(db, ["import"], [name])
+
+        self._repository.database.erase(f"ontology:{name}", remove)
 
     def _chunks(self) -> list[tuple[str, str]]:
         with self._repository.database.reading() as db:

@@ -1,21 +1,21 @@
 """Samples: finding them, confirming their labels, and deleting them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import BadInput, Conflict, Forbidden, NotFound
-from app.knowledge import erasure, labels, views
+from app.knowledge import classes, erasure, labels, views
 from app.knowledge.measurements import measured
-from app.knowledge.names import chosen
+from app.knowledge.names import chosen, stored_definition
 from app.knowledge.presenting import Presenter
 from app.knowledge.repository import Repository
-from app.knowledge.services.cohorts import Cohorts, Row
+from app.knowledge.services.cohorts import Row
 from app.knowledge.services.genes import Genes
 from app.knowledge.services.tasks import makes_calls
-from app.storage import cohorts, samples, tasks
+from app.storage import cohorts, definitions, samples, tasks
 from app.storage.database import Connection
 from app.storage.jobs import Job
 from app.storage.samples import StoredSample
@@ -57,8 +57,8 @@ _CLINICAL = ("sex", "status", "age_range", "histology", "chang_t", "chang_m")
 
 
 class Samples:
-    def __init__(self, repository: Repository, genes: Genes, cohorts: Cohorts) -> None:
-        self._repository, self._genes, self._cohorts = repository, genes, cohorts
+    def __init__(self, repository: Repository, genes: Genes) -> None:
+        self._repository, self._genes = repository, genes
 
     def find(self, wanted: SampleFilter | None = None) -> list[views.Sample]:
         wanted = wanted or SampleFilter()
@@ -68,10 +68,14 @@ class Samples:
             everyone = self._repository.read(samples.every)
             return [views.Sample(**vars(one)) for one in everyone if all(test(one) for test in tests)]
 
-        return self._repository.remembered(("samples", wanted.model_dump_json()), matching)
+        return self._repository.answer(("samples", wanted.model_dump_json()), matching)
 
     def get(self, id_or_name: str) -> views.SampleDetail:
-        return self._repository.read(self._detail, id_or_name)
+        def detail() -> views.SampleDetail:
+            with self._repository.database.reading() as db:
+                return self._detail(db, id_or_name)
+
+        return self._repository.answer(("sample", id_or_name), detail)
 
     def values(self, sample_id: str) -> list[Row]:
         """A header, then each feature with its value."""
@@ -81,49 +85,69 @@ class Samples:
 
     def delete(self, *sample_ids: str) -> list[Job]:
         """Returns the jobs that refit the tasks whose reference they were in."""
-        try:
-            with self._repository.database.erasing() as db:
-                for sample_id in dict.fromkeys(sample_ids):
-                    erasure.remove_sample(db, _changeable(db, sample_id))
-        finally:  # the sample may be gone though the file could not be rewritten
-            refits = self._cohorts.refit_outdated()
-        return refits
 
-    def confirm(self, sample_id: str, task_id: str, label: str) -> tuple[str, list[Job]]:
-        """Database an observed label. Returns what that did, in words, and the jobs that refit tasks."""
-        self._repository.task(task_id)
-        with self._repository.database.changing() as db:
-            obstacle = labels.confirm(db, _changeable(db, sample_id), task_id, label)
-        effect = (
-            f"It does not join the reference: {obstacle}."
-            if obstacle
-            else f"It is in the reference of {task_id}."
+        def remove(db: Connection) -> None:
+            for sample_id in dict.fromkeys(sample_ids):
+                erasure.remove_sample(db, _changeable(db, sample_id))
+
+        return self._repository.erase(
+            f"samples:{sample_ids}", remove
         )
-        return f"The label is recorded. {effect}", self._cohorts.refit_outdated()
+
+    def confirm(self, sample_id: str, task_id: str, label: str | None) -> tuple[str, list[Job]]:
+        """Record an observed label, or take it off with None.
+
+        Returns what that did, in words, and the jobs that refit tasks.
+        """
+        with self._repository.database.changing() as db:
+            task, sample = stored_definition(db, task_id), _changeable(db, sample_id)
+            effect = (
+                labels.remove(db, sample, task) if label is None else labels.confirm(db, sample, task, label)
+            )
+        return effect, self._repository.refit_outdated()
 
     def _detail(self, db: Connection, id_or_name: str) -> views.SampleDetail:
         sample = stored_sample(db, id_or_name)
         stored = tasks.diagnoses_of(db, sample.id)
         present = Presenter(db, stored, self._repository.tasks())
         return views.SampleDetail(
-            **asdict(sample), diagnoses=tuple(present(one, sample.name, sample.id) for one in stored)
+            **asdict(sample),
+            diagnoses=tuple(present(one, sample.name, sample.id) for one in stored),
+            if_deleted=tuple(self._losses(db, sample)),
         )
+
+    def _losses(self, db: Connection, sample: StoredSample) -> Iterator[str]:
+        if any(self._repository.cohort(id_).published for id_ in sample.cohorts):
+            return
+        states = definitions.states(db)
+        for task in definitions.of_cohorts(db, sample.cohorts):
+            before = states[task.id].census
+            size = before.classes.get(sample.labels.get(task.id, ""))
+            # Counting again reads every member, so it is done only where one sample can matter.
+            if size and (
+                size.samples <= classes.MIN_CLASS_SIZE or size.patients <= classes.MIN_CLASS_PATIENTS
+            ):
+                after = definitions.inputs(db, task, without=sample.id).census
+                yield from classes.losses(task.id, before, after)
 
     def _tests(self, wanted: SampleFilter) -> list[Callable[[StoredSample], bool]]:
         repository = self._repository
-        asked = {wanted.task: repository.task(wanted.task)} if wanted.task else repository.tasks()
-        classes = dict.fromkeys(label for task in asked.values() for label in task.model.classes)
+        asked = {repository.definition(wanted.task).id} if wanted.task else repository.definitions().keys()
+        modelled = {id_: task.model.classes for id_, task in repository.tasks().items()}
+        everyone = repository.read(samples.every) if wanted.label or wanted.call else []
+        known = dict.fromkeys(label for id_, its in modelled.items() if id_ in asked for label in its)
+        known |= dict.fromkeys(label for one in everyone for id_, label in one.labels.items() if id_ in asked)
         among: list[set[str]] = []
         tests: list[Callable[[StoredSample], bool]] = [lambda one: all(one.id in ids for ids in among)]
         if wanted.task:
             among.append(repository.read(samples.touched_by, wanted.task))
         if wanted.label:
-            label = chosen(wanted.label, classes, "class")
+            label = chosen(wanted.label, known, "class")
             tests.append(lambda one: any(one.labels.get(task) == label for task in asked))
         if wanted.call:
-            called = chosen(wanted.call, [*classes, NO_CALL], "class")
+            called = chosen(wanted.call, [*known, NO_CALL], "class")
             # Every sample has no call in a task that makes none.
-            calling = {id_ for id_, task in asked.items() if wanted.task or makes_calls(task)}
+            calling = asked if wanted.task else {id_ for id_, task in repository.tasks().items() if makes_calls(task)}
             calls = repository.read(tasks.calls)
             among.append(
                 {id_ for id_, task, call in calls if task in calling and (call or NO_CALL) == called}
@@ -139,8 +163,7 @@ class Samples:
         if not all(":" in pair for pair in wanted.attribute):
             raise BadInput("Write `attribute` as COLUMN:VALUE, such as sex:female.")
         if wanted.attribute or wanted.chemotherapy or any(getattr(wanted, name) for name in _CLINICAL):
-            by_task = {id_: task.model.classes for id_, task in repository.tasks().items()}
-            tests.append(lambda one: _has_attributes(one, by_task, wanted))
+            tests.append(lambda one: _has_attributes(one, modelled, wanted))
         return tests
 
 
@@ -161,8 +184,8 @@ def _changeable(db: Connection, id_or_name: str) -> StoredSample:
     return sample
 
 
-def _has_attributes(sample: StoredSample, classes: dict[str, tuple[str, ...]], wanted: SampleFilter) -> bool:
-    clinical = Clinical.of_sample(sample.attributes, sample.labels, classes)
+def _has_attributes(sample: StoredSample, by_task: dict[str, tuple[str, ...]], wanted: SampleFilter) -> bool:
+    clinical = Clinical.of_sample(sample.attributes, sample.labels, by_task)
     pairs = {f"{column}:{value}".casefold() for column, value in sample.attributes.items()}
     return (
         all(pair.casefold() in pairs for pair in wanted.attribute)

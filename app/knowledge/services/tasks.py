@@ -1,17 +1,28 @@
 """Tasks: their measured performance, and other methods on them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from copy import deepcopy
+from dataclasses import replace
 
-from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, PANEL_TOLERANCE, SELECTORS
-from app.errors import BadInput, NotFound
-from app.knowledge import builtin, views
-from app.knowledge.names import chosen
+from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, DEFAULT_SELECTOR, PANEL_TOLERANCE, SELECTORS
+from app.errors import BadInput, Conflict, Forbidden, NotFound
+from app.knowledge import builtin, classes, erasure, views
+from app.knowledge.names import (
+    addressable_name,
+    check_task_is_free,
+    check_unreserved,
+    chosen,
+    listed,
+    one_or_many,
+    stored_cohort,
+    stored_definition,
+)
 from app.knowledge.repository import Repository
-from app.knowledge.work.requests import Compare, FindPanel, Refit
-from app.storage import tasks
-from app.storage.documents import StoredTask
+from app.knowledge.work.requests import AddTask, Compare, FindPanel, Refit
+from app.storage import cohorts, definitions, samples, tasks
+from app.storage.database import Connection
+from app.storage.documents import StoredTask, TaskDefinition, column_in
 from app.storage.jobs import Job
-from app.storage.tasks import Analysis
 from ontology import facts
 
 
@@ -24,31 +35,85 @@ class Tasks:
         self._repository = repository
 
     def every(self) -> list[views.Task]:
-        return [self.get(task_id) for task_id in self._repository.tasks()]
+        """Those that have a model."""
+        return [task for task in self.defined() if isinstance(task, views.Task)]
 
-    def get(self, task_id: str) -> views.Task:
-        task = self._repository.task(task_id)
-        model = task.model
-        caveat = builtin.TASKS[task_id].caveat if task_id in builtin.TASKS else None
-        return views.Task(
-            id=task_id,
-            title=task.definition.title,
-            classes=model.classes,
-            cohort=model.cohort,
-            samples=sum(one.samples for one in task.evaluation.per_class.values()),
-            reliable=model.reliable,
-            makes_calls=makes_calls(task),
-            performance=task.evaluation,
-            method=model.method,
-            settings=model.settings,
-            model_version=model.version,
-            outdated=task.revision != self._repository.cohort(model.cohort).revision,
-            notes=(caveat, *task.notes) if caveat else task.notes,
+    def defined(self) -> list[views.DefinedTask]:
+        repository = self._repository
+        return self._with_jobs(
+            repository.answer("tasks", lambda: list(map(self._view, repository.definitions().values())))
         )
 
-    def use_selector(self, task_id: str, selector: str) -> Job:
-        selectors = {task_id: chosen(selector, SELECTORS, "selector")}
-        return self._repository.jobs.start(Refit(self._cohort(task_id), selectors))
+    def get(self, task_id: str) -> views.Task:
+        """A task that has a model."""
+        if not isinstance(task := self.describe(task_id), views.Task):
+            raise Conflict(self._repository.why_no_model(task_id))
+        return task
+
+    def describe(self, task_id: str) -> views.DefinedTask:
+        repository = self._repository
+        task = repository.answer(("task", task_id), lambda: self._view(repository.definition(task_id)))
+        return self._with_jobs([task])[0]
+
+    def add(
+        self,
+        name: str,
+        cohorts: str | Sequence[str],
+        labels: str | Sequence[str],
+        *,
+        study: str | None = None,
+        selector: str = DEFAULT_SELECTOR,
+    ) -> Job:
+        """A task on stored cohorts. Several label columns go from widest to finest."""
+        from app.readers.request import Notes  # loads the readers
+        from app.readers.sample_table import class_cells
+
+        name, selector = addressable_name(name, "task"), chosen(selector, SELECTORS, "selector")
+        cohort_ids, asked = (tuple(dict.fromkeys(one_or_many(given))) for given in (cohorts, labels))
+        if not (cohort_ids and asked):
+            raise BadInput("Name at least one cohort and one label column.")
+        check_unreserved([], [name])
+        with self._repository.database.reading() as db:
+            check_task_is_free(db, [name])
+            tables = {id_: _table(db, id_) for id_ in cohort_ids}
+            rows = [row for table in tables.values() for row in table]
+            columns = tuple(dict.fromkeys(_column(rows, column) for column in asked))
+            cells = [row.get(column_in(row, column), "") for column in columns for row in rows]
+            spellings = zip(cells, class_cells("", cells, Notes()), strict=True)
+            task = TaskDefinition(
+                name,
+                name,
+                cohort_ids,
+                columns,
+                selector,
+                _column(rows, study) if study else None,
+                {cell: label for cell, label in spellings if cell != label},
+            )
+            if bare := [id_ for id_, table in tables.items() if not any(map(task.label, table))]:
+                raise BadInput(f"No sample of {listed(bare)} has a label in {listed(columns)}.")
+            classes.check_new_task(task, definitions.inputs(db, task).census)
+        return self._repository.jobs.start(AddTask(cohort_ids[0], name, task))
+
+    def delete(self, task_id: str) -> None:
+        """With its stored diagnoses. Its cohorts stay, with their labels."""
+        if task_id in builtin.TASKS:
+            raise Forbidden(f"The task {task_id!r} is built in, and cannot be deleted by itself.")
+        self._repository.database.erase(
+            f"task:{task_id}", lambda db: erasure.remove_task(db, stored_definition(db, task_id).id)
+        )
+
+    def refit(self, task_id: str, selector: str | None = None) -> Job:
+        """Bring the task up to date. A new selector is stored at once, so no refit under way can undo it."""
+        with self._repository.database.changing() as db:
+            task = stored_definition(db, task_id)
+            if not task.cohorts:
+                raise Conflict(f"The task {task_id!r} is a model without samples, and cannot be refitted.")
+            if selector is not None:
+                definitions.put(db, replace(task, selector=chosen(selector, SELECTORS, "selector")))
+        return self._repository.refit(task)
+
+    def refit_outdated(self) -> list[Job]:
+        return self._repository.refit_outdated()
 
     def compare(
         self, task_id: str, classifiers: Collection[str] = (), selectors: Collection[str] = ()
@@ -92,7 +157,46 @@ class Tasks:
     def panel(self, task_id: str) -> facts.Panel:
         return self._analysis(task_id, facts.Panel, "panel")
 
-    def _analysis(self, task_id: str, kind: type[Analysis], command: str) -> Analysis:
+    def _view(self, definition: TaskDefinition) -> views.DefinedTask:
+        repository, task_id = self._repository, definition.id
+        if not (state := repository.states().get(task_id)):
+            raise NotFound(f"The task {task_id!r} has been deleted.")
+        task, declared = repository.read(tasks.find, task_id), builtin.TASKS.get(task_id)
+        remark = (declared and declared.caveat) if task else repository.why_no_model(task_id)
+        defined = views.DefinedTask(
+            **vars(definition),
+            outdated=state.outdated,
+            refitting=False,
+            notes=tuple(filter(None, [remark, *classes.notes(state.census)])),
+        )
+        if not task:
+            return defined
+        model = task.model
+        return views.Task(
+            **vars(defined),
+            classes=model.classes,
+            cohort=model.cohort,
+            samples=sum(one.samples for one in task.evaluation.per_class.values()),
+            reliable=model.reliable,
+            makes_calls=makes_calls(task),
+            performance=task.evaluation,
+            method=model.method,
+            settings=model.settings,
+            model_version=model.version,
+        )
+
+    def _with_jobs(self, found: list[views.DefinedTask]) -> list[views.DefinedTask]:
+        """A job may die without a change to the database, so this is never remembered."""
+        if not any(task.outdated for task in found):
+            return found
+        due = {
+            id_ for job in self._repository.jobs.unfinished() if job.kind == Refit.kind for id_ in job.tasks
+        }
+        return [task.model_copy(update={"refitting": task.outdated and task.id in due}) for task in found]
+
+    def _analysis[Analysis: (facts.Comparison, facts.Panel)](
+        self, task_id: str, kind: type[Analysis], command: str
+    ) -> Analysis:
         self._repository.task(task_id)
         analysis: Analysis | None = self._repository.read(tasks.analysis, task_id, kind)
         if not analysis:
@@ -100,7 +204,7 @@ class Tasks:
                 f"The task {task_id!r} has no {kind.__name__.lower()} yet. "
                 f"Run `cnskb {command}`, or POST to this address."
             )
-        return analysis
+        return deepcopy(analysis)
 
     def _cohort(self, task_id: str) -> str:
         return self._repository.task(task_id).model.cohort
@@ -108,3 +212,18 @@ class Tasks:
     def _selectors(self, task_id: str, names: Collection[str]) -> tuple[str, ...]:
         own = self._repository.task(task_id).definition.selector
         return tuple(chosen(name, SELECTORS, "selector") for name in names or [own])
+
+
+def _table(db: Connection, cohort_id: str) -> list[dict[str, str]]:
+    members = cohorts.members(db, stored_cohort(db, cohort_id).id)
+    return [sample.attributes for sample in samples.with_ids(db, members).values()]
+
+
+def _column(rows: Sequence[dict[str, str]], asked: str) -> str:
+    columns = dict.fromkeys(column for row in rows for column in row)
+    if (column := column_in(columns, asked.strip())) not in columns:
+        known = (
+            f"Choose from {listed(columns, 30)}." if columns else "They were added without a sample table."
+        )
+        raise BadInput(f"The cohorts have no column {asked!r}. {known}")
+    return column

@@ -128,7 +128,7 @@ def _reference(database: Database, task_id: str) -> Reference:
 
 def _saving(analysis: facts.Comparison | facts.Panel) -> Commit:
     def commit(db: Connection) -> list[str]:
-        task = tasks.every(db).get(analysis.task)
+        task = tasks.find(db, analysis.task)
         if not task or task.model != analysis.model:
             raise StaleInput
         tasks.put_analysis(db, analysis)

@@ -1,29 +1,34 @@
 """Adds a cohort, with a task for each of its label columns."""
 
+import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import compress
+
+import numpy as np
 
 from analytics.diagnosis.duplicates import duplicate_arrays
 from app.discovery.follow_up import follow_up_notes
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
-from app.jobs.work import Commit, Report
-from app.knowledge import training
-from app.knowledge.measurements import MIN_CLASS_SIZE, Measurements
-from app.knowledge.names import check_free, listed, published_sample_id, task_id
+from app.jobs.work import Commit, Report, Result
+from app.knowledge import classes, graph, training
+from app.knowledge.measurements import Measurements, is_flat
+from app.knowledge.names import check_cohort_is_free, check_task_is_free, listed, published_sample_id, task_id
 from app.knowledge.work.requests import AddCohort
 from app.readers.cohort import read_cohort
 from app.readers.expression import Expression
 from app.readers.limits import Limits
+from app.readers.request import Notes
 from app.settings import MEGABYTE, Settings
-from app.storage import cohorts, profiles, samples
+from app.storage import cohorts, definitions, profiles, samples
 from app.storage.cohorts import StoredCohort
 from app.storage.database import Connection
-from app.storage.documents import TaskDefinition
+from app.storage.documents import Census, TaskDefinition
 
 
-def add_from_files(request: AddCohort, settings: Settings, report: Report) -> Commit:
+def add_from_files(request: AddCohort, settings: Settings, report: Report) -> Result:
     report(0, "Reading the files")
     files = read_cohort(
         request.expression,
@@ -33,21 +38,24 @@ def add_from_files(request: AddCohort, settings: Settings, report: Report) -> Co
         limits=Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_cells),
         is_gene=load_catalogue().is_gene,
     )
-    definitions = [
-        TaskDefinition(
-            task_id(request.cohort, asked), f"{column} in {request.cohort}", column, request.selector
-        )
-        for asked, column in zip(request.labels, files.labels, strict=True)
+    name, expression = request.cohort, _without_flat_samples(files.expression)
+    # Two spellings of one column make one task, which the table's own spelling names.
+    asked = request.labels if len(request.labels) == len(files.labels) else files.labels
+    tasks = [
+        TaskDefinition(task_id(name, spelling), f"{column} in {name}", (name,), (column,), request.selector)
+        for spelling, column in zip(asked, files.labels, strict=True)
     ]
     first, *more = request.expression  # the names of many files are their samples', and must not be stored
-    source = f"Read from {f'{1 + len(more)} files' if more else first.file_name} ({files.expression.format})"
-    return add(request.cohort, files.expression, definitions, report, source=source, patient=files.patient)
+    source = f"Read from {f'{1 + len(more)} files' if more else first.file_name} ({expression.format})"
+    return Result(
+        add(name, expression, tasks, report, source=source, patient=files.patient), expression.named_notes
+    )
 
 
 def add(
     name: str,
     expression: Expression,
-    definitions: Sequence[TaskDefinition],
+    tasks: Sequence[TaskDefinition],
     report: Report,
     *,
     source: str,
@@ -59,60 +67,61 @@ def add(
         published_sample_id(name, sample) if published else secrets.token_hex(8)
         for sample in expression.samples
     ]
-    attributes = {
-        id_: expression.attributes.get(sample, {})
-        for id_, sample in zip(ids, expression.samples, strict=True)
-    }
-    labels = [_labels(definition.label_column, attributes) for definition in definitions]
+    rows = [expression.attributes.get(sample, {}) for sample in expression.samples]
+    notes = (*expression.notes, *follow_up_notes(rows))
     platform = profiles.platform_id(expression.features)
-    cohort = StoredCohort(name, name, platform, source, published, patient, [], "", cohorts.new_revision())
-    data = Measurements.of(cohort, attributes, expression.features, expression.values)
-    notes = [*expression.notes, *_observations(expression, data, definitions, labels)]
-    cohort = replace(cohort, notes=notes, digest=data.digest())
-    trained = training.train_each([(data, *asked) for asked in zip(definitions, labels, strict=True)], report)
+    cohort = StoredCohort(name, name, platform, source, published, patient, notes)
+    data = Measurements.of(cohort, dict(zip(ids, rows, strict=True)), expression.features, expression.values)
+    for task in tasks:
+        _check_classes(task, training.census(task, [data]))
+    duplicates = (
+        [(ids[second], ids[first]) for first, second in duplicate_arrays(data.X)] if data.X.size else []
+    )
+    trained = training.train_new([(task, [data]) for task in tasks], report)
     report(1, "Saving")
 
     def commit(db: Connection) -> list[str]:
-        check_free(db, name, [definition.id for definition in definitions])
+        check_cohort_is_free(db, name)
+        check_task_is_free(db, [task.id for task in tasks])
         profiles.add_platform(db, expression.features)
         cohorts.put(db, cohort)
-        for id_, sample in zip(ids, expression.samples, strict=True):
-            samples.add(db, id_, name, sample, attributes[id_])
+        for id_, sample, row in zip(ids, expression.samples, rows, strict=True):
+            samples.add(db, id_, name, sample, row)
         profiles.add(db, ids, name, platform, expression.values)
+        cohorts.add_duplicates(db, duplicates)
+        graph.put_changed_cohort(db, name)
+        for task in tasks:
+            definitions.put(db, task)
+        if not tasks:
+            graph.put_samples(db, ids)
         return training.save(db, trained)
 
     return commit
 
 
-def _labels(column: str, attributes: dict[str, dict[str, str]]) -> dict[str, str]:
-    labels = {id_: row[column] for id_, row in attributes.items() if column in row}
-    if len(classes := set(labels.values())) < 2:
-        held = f"only the class {listed(classes)}" if classes else "no labels"
-        raise BadInput(f"The column {column!r} holds {held}, and a task needs at least two classes.")
-    if small := training.small_classes(labels):
+def _check_classes(task: TaskDefinition, census: Census) -> None:
+    """In a table that has just been read, a class of one or two samples is most often a slip."""
+    classes.check_count(task, census)
+    small = [label for label, size in census.classes.items() if size.samples < classes.MIN_CLASS_SIZE]
+    if small and len(census.classes) > 1:
         raise BadInput(
-            f"In the column {column!r}, these classes have too few samples: {listed(small)}. "
-            f"Each needs at least {MIN_CLASS_SIZE}. Merge them into others, or leave those labels empty."
+            f"In the column {task.label_columns[0]!r}, these classes have too few samples: {listed(small)}. "
+            f"Each needs at least {classes.MIN_CLASS_SIZE}. Merge them into others, or leave those labels "
+            "empty; or add the cohort with no label, and then `cnskb task add` leaves them out."
         )
-    return labels
+    classes.check_new_task(task, census)
 
 
-def _observations(
-    expression: Expression,
-    data: Measurements,
-    definitions: Sequence[TaskDefinition],
-    labels: Sequence[dict[str, str]],
-) -> list[str]:
-    """What a user should know of how the cohort was understood."""
-    notes = [
-        f"{expression.samples[second]!r} is a duplicate of the array {expression.samples[first]!r}. "
-        "The two are left out together when either is evaluated."
-        for first, second in duplicate_arrays(data.X)
-    ]
-    for definition, known in zip(definitions, labels, strict=True):
-        if unlabelled := len(data.ids) - len(known):
-            notes.append(
-                f"{unlabelled} of the samples have no label in {definition.label_column!r}: "
-                "they are diagnosed, and not trained on."
-            )
-    return notes + follow_up_notes(data.attributes)
+def _without_flat_samples(expression: Expression) -> Expression:
+    kept = [not is_flat(row) for row in expression.values]
+    if all(kept):
+        return expression
+    if not any(kept):
+        raise BadInput("No sample has two different values, so its genes cannot be ranked. Check the matrix.")
+    notes = Notes()
+    notes.add_names(
+        "Samples that were not added, because they have one value throughout",
+        [name for name, is_kept in zip(expression.samples, kept, strict=True) if not is_kept],
+    )
+    names, values = tuple(compress(expression.samples, kept)), np.compress(kept, expression.values, axis=0)
+    return replace(expression, samples=names, values=values, parts=()).with_notes(notes)

@@ -26,11 +26,11 @@ def router(kb: KnowledgeBase) -> APIRouter:
     @routes.post("", status_code=202, response_model=Job)
     def add_cohort(
         name: Annotated[str, Form()],
-        label: Annotated[list[str], Form(description="A column of the sample table. May repeat.")],
         expression: Annotated[list[UploadFile], File(description="A file or a zip. May repeat.")],
-        samples: Annotated[
-            UploadFile | None, File(description="Needed unless `expression` has the labels.")
+        label: Annotated[
+            list[str] | None, Form(description="A column of the sample table. May repeat.")
         ] = None,
+        samples: Annotated[UploadFile | None, File(description="The sample table, with any labels.")] = None,
         patient: Annotated[str | None, Form(description="The column that tells whose sample it is.")] = None,
         selector: Annotated[str, Form()] = DEFAULT_SELECTOR,
     ) -> Response:
@@ -38,7 +38,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
         table = upload(samples) if samples else None
         return accepted(
             kb.cohorts.add(
-                name, list(map(upload, expression)), table, label, patient=patient, selector=selector
+                name, list(map(upload, expression)), table, list(filter(None, label or ())), patient=patient, selector=selector
             )
         )
 
@@ -58,7 +58,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.delete("/{id:path}", status_code=204)
     def delete_cohort(id: CohortId) -> None:
-        """Erase a cohort, with its samples and tasks."""
+        """Erase a cohort, with its samples and the tasks that have no other cohort."""
         kb.cohorts.delete(id)
 
     return routes

@@ -25,7 +25,9 @@ SampleId = Annotated[str, Path(examples=["Brain_MD_12"])]
 
 
 class ObservedLabel(BaseModel, extra="forbid"):
-    label: str = Field(alias="class", examples=["medulloblastoma"])
+    label: str | None = Field(
+        alias="class", description="Null takes the label off.", examples=["medulloblastoma"]
+    )
     task: str = DEFAULT_TASK
 
 

@@ -3,8 +3,9 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Path, Query, Request, Response
+from pydantic import BaseModel
 
-from analytics.registry import DEFAULT_CLASSIFIER, PANEL_TOLERANCE
+from analytics.registry import DEFAULT_CLASSIFIER, DEFAULT_SELECTOR, PANEL_TOLERANCE
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
 from app.server.api.lists import AS_TSV, Page, Paged, json_response
@@ -18,13 +19,31 @@ TaskId = Annotated[str, Path(examples=["tumour-type"])]
 Class = Annotated[str | None, Query(alias="class", examples=["medulloblastoma"])]
 
 
+class NewTask(BaseModel, extra="forbid", use_attribute_docstrings=True):
+    name: str
+    """Becomes its id."""
+    cohorts: list[str]
+    label: str | list[str]
+    """A column of the sample tables, or several from widest to finest."""
+    study: str | None = None
+    """The column that tells each sample's study or batch."""
+    selector: str = DEFAULT_SELECTOR
+
+
 def router(kb: KnowledgeBase) -> APIRouter:
     routes = APIRouter(prefix="/api/tasks", tags=["Tasks"])
 
-    @routes.get("", response_model=Page[views.Task], responses=AS_TSV)
+    @routes.get("", response_model=Page[views.Task | views.DefinedTask], responses=AS_TSV)
     def list_tasks(listing: Paged) -> Response:
         """The questions that can be asked of a sample, each with its leak-free performance."""
-        return listing(kb.tasks.every(), "tasks")
+        return listing(kb.tasks.defined(), "tasks")
+
+    @routes.post("", status_code=202, response_model=Job)
+    def add_task(task: NewTask) -> Response:
+        """A task on one or more stored cohorts."""
+        return accepted(
+            kb.tasks.add(task.name, task.cohorts, task.label, study=task.study, selector=task.selector)
+        )
 
     @routes.get(
         "/{id:path}/discriminant-genes", response_model=Page[views.DiscriminantGene], responses=AS_TSV
@@ -98,14 +117,21 @@ def router(kb: KnowledgeBase) -> APIRouter:
         """The classes as IF-THEN rules, learned by ECF, with their leak-free accuracy."""
         return kb.tasks.rules(id, genes)
 
-    @routes.get("/{id:path}", response_model=views.Task, responses=AS_RDF)
+    @routes.get("/{id:path}", response_model=views.Task | views.DefinedTask, responses=AS_RDF)
     def get_task(id: TaskId, request: Request) -> Response:
-        task = kb.tasks.get(id)
+        task = kb.tasks.describe(id)
         return described(kb, request, task_iri(task.id)) or json_response(task)
 
     @routes.patch("/{id:path}", status_code=202, response_model=Job)
-    def use_selector(id: TaskId, selector: Annotated[str, Body(embed=True, examples=["t-test"])]) -> Response:
-        """Refit the task with another gene selector."""
-        return accepted(kb.tasks.use_selector(id, selector))
+    def refit(
+        id: TaskId, selector: Annotated[str | None, Body(embed=True, examples=["t-test"])] = None
+    ) -> Response:
+        """Refit the task with another gene selector or, with none, if it is outdated."""
+        return accepted(kb.tasks.refit(id, selector))
+
+    @routes.delete("/{id:path}", status_code=204)
+    def delete_task(id: TaskId) -> None:
+        """Erase a task, with its stored diagnoses. Its cohorts stay."""
+        kb.tasks.delete(id)
 
     return routes

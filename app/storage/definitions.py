@@ -1,0 +1,142 @@
+"""What each task is asked to learn, and how that compares with what it was last fitted on."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from app.storage.database import Connection
+from app.storage.documents import Census, ClassSize, TaskDefinition, decode, encode
+
+_SELECT = """
+SELECT id, title,
+    (SELECT json_group_array(cohort) FROM (SELECT cohort FROM task_cohorts WHERE task = id ORDER BY rowid)),
+    label_columns, selector, study_column, spellings
+FROM tasks
+"""
+_MEMBERS = """
+SELECT samples.id, attributes, cohorts.study, patient_column, cohorts.platform
+FROM profiles JOIN samples ON samples.id = sample JOIN cohorts ON cohorts.id = cohort
+WHERE cohort = ? ORDER BY profiles.rowid
+"""
+
+
+@dataclass(frozen=True)
+class TaskState:
+    """`revision` rises with any change to the task's cohorts. `failure` says why the last fit gave no model."""
+
+    revision: int
+    census: Census
+    outdated: bool
+    failure: str | None
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Digests of what a model is fitted on, and of the whole rows, from which findings are made too."""
+
+    census: Census
+    digest: str
+    rows_digest: str
+
+
+def put(db: Connection, task: TaskDefinition) -> None:
+    db.execute(
+        "INSERT INTO tasks (id, title, label_columns, selector, study_column, spellings) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE "
+        "SET title = ?2, label_columns = ?3, selector = ?4, study_column = ?5, spellings = ?6",
+        (
+            task.id,
+            task.title,
+            json.dumps(task.label_columns),
+            task.selector,
+            task.study_column,
+            json.dumps(task.spellings),
+        ),
+    )
+    db.execute("DELETE FROM task_cohorts WHERE task = ?", (task.id,))
+    db.executemany("INSERT INTO task_cohorts VALUES (?, ?)", ((task.id, cohort) for cohort in task.cohorts))
+    refresh(db, [task])
+
+
+def remove(db: Connection, task_id: str) -> None:
+    db.execute("DELETE FROM tasks WHERE id = ?", (task_id,))
+
+
+def _select(db: Connection, clause: str = "", *arguments: str) -> dict[str, TaskDefinition]:
+    return {
+        id_: TaskDefinition(
+            id_,
+            title,
+            tuple(json.loads(cohorts)),
+            tuple(json.loads(labels)),
+            selector,
+            study,
+            json.loads(as_),
+        )
+        for id_, title, cohorts, labels, selector, study, as_ in db.execute(
+            f"{_SELECT} {clause} ORDER BY rowid", arguments
+        )
+    }
+
+
+def every(db: Connection) -> dict[str, TaskDefinition]:
+    return _select(db)
+
+
+def of_cohorts(db: Connection, cohort_ids: Collection[str]) -> list[TaskDefinition]:
+    clause = "WHERE id IN (SELECT task FROM task_cohorts WHERE cohort IN (SELECT value FROM json_each(?)))"
+    return list(_select(db, clause, json.dumps(list(cohort_ids))).values())
+
+
+def states(db: Connection) -> dict[str, TaskState]:
+    rows = db.execute("SELECT id, revision, census, digest != fitted_digest, failure FROM tasks")
+    return {
+        id_: TaskState(revision, decode(Census, census), bool(outdated), failure)
+        for id_, revision, census, outdated, failure in rows
+    }
+
+
+def inputs(db: Connection, task: TaskDefinition, *, without: str | None = None) -> Inputs:
+    """From the task's cohorts as they stand, or would stand `without` one sample."""
+    digest, rows_digest = (hashlib.sha256(encode(task).encode()) for _ in range(2))
+    members: dict[str, tuple[str | None, str]] = {}
+    for cohort in task.cohorts:
+        for id_, text, study, patient_column, platform in db.execute(_MEMBERS, (cohort,)):
+            cells = json.loads(text)
+            patient = f"{study}/{cells.get(patient_column, id_)}"
+            if id_ != without:
+                members[id_] = task.label(cells), patient
+            if path := task.path(cells):
+                digest.update(json.dumps([id_, platform, path, patient, task.study(cells)]).encode())
+            rows_digest.update(f"{id_}{platform}{text}".encode())
+    return Inputs(census(members.values()), digest.hexdigest(), rows_digest.hexdigest())
+
+
+def census(members: Iterable[tuple[str | None, str]]) -> Census:
+    """From each sample's label and patient."""
+    patients: Mapping[str | None, Counter[str]] = defaultdict(Counter)
+    for label, patient in members:
+        patients[label][patient] += 1
+    sizes = {label: ClassSize(its.total(), len(its)) for label, its in patients.items() if label}
+    return Census(sizes, patients[None].total())
+
+
+def refresh(db: Connection, tasks: Iterable[TaskDefinition]) -> None:
+    """Belongs in every transaction that changes the members or the cells of these tasks' cohorts."""
+    for task in tasks:
+        found = inputs(db, task)
+        db.execute(
+            "UPDATE tasks SET revision = (SELECT counter FROM state), census = ?2, digest = ?3, "
+            "fitted_digest = coalesce(fitted_digest, ?3) WHERE id = ?1",
+            (task.id, encode(found.census), found.digest),
+        )
+
+
+def mark_fitted(db: Connection, task_id: str, failure: str | None = None) -> None:
+    db.execute("UPDATE tasks SET fitted_digest = digest, failure = ? WHERE id = ?", (failure, task_id))
+
+
+def mark_outdated(db: Connection, task_id: str) -> None:
+    db.execute("UPDATE tasks SET fitted_digest = '' WHERE id = ?", (task_id,))
