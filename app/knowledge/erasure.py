@@ -37,7 +37,7 @@ def withdraw_patient_findings(db: Connection, task_id: str) -> None:
 
 
 def remove_cohort(db: Connection, cohort: cohorts.StoredCohort) -> None:
-    """A task that has other cohorts awaits a refit. Posted samples that had joined stay, without its labels."""
+    """A task that has other cohorts awaits a refit. Posted members stay, without its labels."""
     members, used_by = cohorts.members(db, cohort.id), definitions.of_cohorts(db, [cohort.id])
     own = [sample.id for sample in samples.in_study(db, cohort.study)]
     samples.remove(db, own)

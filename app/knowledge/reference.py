@@ -40,9 +40,7 @@ class Reference:
         observed = reference_labels(db, task)
         ids, y = list(observed), np.array(list(observed.values()))
         if any(np.sum(y == label) < MIN_CLASS_SIZE for label in task.model.classes):
-            raise Conflict(
-                f"A class of {task_id!r} has lost samples. Wait for its refit, or run `cnskb refit {task_id}`."
-            )
+            raise Conflict(f"A class of {task_id!r} has lost samples. Wait, or run `cnskb refit {task_id}`.")
         return cls(task, Measurements.load(db, cohorts.every(db)[task.model.cohort], ids), y)
 
     @cached_property

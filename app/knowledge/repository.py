@@ -52,7 +52,7 @@ class Repository:
         copy: Answer = pickle.loads(self.remembered(("answer", key), lambda: pickle.dumps(compute())))
         return copy
 
-    def read[Answer](self, query: Callable[..., Answer], *arguments: Hashable) -> Answer:
+    def read[Answer](self, query: Callable[..., Answer], *arguments: object) -> Answer:
         """A query of the database, run again only after a change."""
 
         def run() -> Answer:

@@ -77,6 +77,7 @@ def add_duplicates(db: Connection, pairs: Iterable[tuple[str, str]]) -> None:
 def duplicates(db: Connection) -> list[tuple[str, str, str]]:
     """Each as its study, its name, and the name of the array that it repeats."""
     return db.execute(
-        "SELECT copy.study, copy.name, first.name FROM duplicates CROSS JOIN samples copy ON copy.id = sample "
-        "CROSS JOIN samples first ON first.id = original ORDER BY duplicates.rowid"
+        "SELECT copy.study, copy.name, first.name FROM duplicates "
+        "CROSS JOIN samples copy ON copy.id = sample CROSS JOIN samples first ON first.id = original "
+        "ORDER BY duplicates.rowid"
     ).fetchall()

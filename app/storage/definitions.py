@@ -24,7 +24,7 @@ WHERE cohort = ? ORDER BY profiles.rowid
 
 @dataclass(frozen=True)
 class TaskState:
-    """`revision` rises with any change to the task's cohorts. `failure` says why the last fit gave no model."""
+    """`revision` rises with any change to the task's cohorts. `failure` says why it has no model."""
 
     revision: int
     census: Census

@@ -32,7 +32,7 @@ def new_file(path: Path, *, replace: bool = False, mode: int = 0o666) -> Iterato
         nameless = _nameless(path.parent, mode)
         if nameless is None:
             partial.touch(mode)
-        with open(partial if nameless is None else nameless, "wb") as file:
+        with partial.open("wb") if nameless is None else os.fdopen(nameless, "wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

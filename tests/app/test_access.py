@@ -5,12 +5,17 @@ import resource
 import socket
 import stat
 import sys
+import time
+from contextlib import closing
 
 import pytest
+from filelock import FileLock
 
 from app.data.bundled import EXAMPLE
 from app.server.access import Access
 from app.settings import Settings
+from app.storage import jobs
+from app.storage.database import open_database
 from tests.made_up import MadeUp
 from tests.running import Server
 
@@ -111,7 +116,29 @@ def test_each_limit_refuses_under_a_memory_cap(guarded):
 
 
 def test_the_queue_is_bounded(guarded):
-    statuses = [
-        guarded.http.post("/api/tasks/tumour-type/comparison", headers=WRITER).status_code for _ in range(3)
-    ]
-    assert (statuses[0], statuses[-1]) == (202, 429)
+    """A job of another process stays queued for as long as that process holds its lock."""
+    with (
+        FileLock(guarded.data_dir / "jobs" / "waiting.lock"),
+        closing(open_database(guarded.data_dir)) as database,
+    ):
+        with database.writing() as db:
+            jobs.add(db, "waiting", "compare", "pomeroy-a", [])
+        assert guarded.http.post("/api/tasks/tumour-type/comparison", headers=WRITER).status_code == 429
+    assert guarded.http.get("/api/jobs/waiting", headers=WRITER).json()["status"] == "failed"
+
+
+def test_a_refused_upload_shows_no_name_to_a_reader(guarded):
+    files = MadeUp(genes=50).files()
+    files["samples"] = ("table.tsv", files["samples"][1] + b"patient002x\tblue\tsouth\r\n")
+    asked = guarded.http.post(
+        "/api/cohorts", data={"name": "slip", "label": "kind"}, files=files, headers=WRITER
+    )
+    address = asked.headers["location"]
+    while not (job := guarded.http.get(address, headers=WRITER).json())["error"]:
+        time.sleep(0.02)
+    assert "patient002x" in job["error"]
+    assert job["queued_at"] <= job["started_at"] <= job["finished_at"]
+    for path in (address, "/api/jobs", "/cohorts"):
+        assert "patient002x" not in guarded.http.get(path, headers=READER).raise_for_status().text
+    assert guarded.http.delete(address, headers=READER).status_code == 403
+    assert guarded.http.delete(address, headers=WRITER).status_code == 204

@@ -3,6 +3,7 @@
 import pytest
 
 from app.errors import Conflict
+from app.jobs.queue import REFUSED
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.services.samples import SampleFilter
 from app.readers.expression import expression_from_mapping
@@ -78,13 +79,16 @@ def test_what_shows_one_patient_is_not_shared_and_goes_with_them(kb, tmp_path, m
     assert "lonely ward" not in curves()
 
 
-def test_a_failure_that_names_a_sample_goes_with_its_cohort(kb, tmp_path):
+def test_a_refusal_is_told_to_whoever_asked_and_never_stored(kb, tmp_path):
     lab = MadeUp(("alive", "dead"), each=4)
     matrix, table = lab.written(tmp_path)
     table.write_bytes(table.read_bytes() + b"patient002x\tdead\tsouth\r\n")
-    failed = kb.jobs.wait(kb.cohorts.add("slip", matrix, table, ["kind"]).id)
+    failed = kb.jobs.wait(kb.cohorts.add("slip", str(matrix), str(table), ["kind"]).id)
     assert "patient002x" in failed.error
-    unrelated = added(kb, tmp_path, "other", lab, "no such column")
+    with KnowledgeBase(kb.settings) as other:
+        assert other.jobs.get(failed.id).error == kb.jobs.get(failed.id, details=False).error == REFUSED
     added(kb, tmp_path, "retry", lab)
     kb.cohorts.delete("retry")
-    assert {job.id for job in kb.jobs.every() if job.error} == {unrelated.id}
+    assert kb.jobs.get(failed.id).error == REFUSED
+    kb.jobs.delete(failed.id)
+    assert failed.id not in {job.id for job in kb.jobs.every()}

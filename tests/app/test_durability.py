@@ -9,6 +9,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import httpx
 import pytest
@@ -108,8 +109,7 @@ def test_an_erased_row_leaves_no_copy_in_the_pages_that_it_was_moved_from(tmp_pa
     with record.changing() as db:
         for id_ in ids:
             samples.add(db, id_, "study", f"patient-{id_}{'!' * dice.randrange(40)}", {})
-    with record.erasing() as db:
-        samples.remove(db, ids[::2])
+    record.erase("half", lambda db: samples.remove(db, ids[::2]))
     on_disk = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     assert set(re.findall(rb"patient-([0-9a-f]{16})", on_disk)) == {id_.encode() for id_ in ids[1::2]}
 
@@ -129,8 +129,7 @@ def test_an_erasure_outwaits_other_writers_checkpoints(tmp_path):
         pool.submit(keep_checkpointing)
         try:
             for number in range(20):
-                with record.erasing() as db:
-                    samples.remove(db, [str(number)])
+                record.erase(str(number), partial(samples.remove, sample_ids=[str(number)]))
                 assert not any(b"patient-%d-" % number in path.read_bytes() for path in tmp_path.iterdir())
         finally:
             done.set()

@@ -8,7 +8,6 @@ from pathlib import Path
 from analytics.registry import DEFAULT_SELECTOR, SELECTORS
 from app.errors import Forbidden, NotFound
 from app.knowledge import builtin, erasure, views
-from app.readers.files import Source, Upload, uploads
 from app.knowledge.names import (
     addressable_name,
     check_cohort_is_free,
@@ -21,6 +20,7 @@ from app.knowledge.names import (
 )
 from app.knowledge.repository import Repository
 from app.knowledge.work.requests import AddCohort, Fetch
+from app.readers.files import Source, Upload, uploads
 from app.storage import cohorts, definitions, profiles, samples, tasks
 from app.storage.database import Connection
 from app.storage.jobs import Job

@@ -11,7 +11,7 @@ from app.errors import Conflict, NotFound, TooLarge
 from app.knowledge import erasure, graph, views
 from app.knowledge.names import checked_name
 from app.knowledge.repository import Repository
-from app.readers.files import Upload
+from app.readers.files import Source, uploads
 from app.settings import MEGABYTE
 from app.storage import chunks, ontologies, samples
 from app.storage.chunks import ChunkLog
@@ -99,13 +99,14 @@ class Ontology:
         ]
 
     def add(self, source: Source, name: str | None = None) -> views.ImportedOntology:
-        name = checked_name(name or source.name, "ontology")
+        (upload,) = uploads(source)
+        name = checked_name(name or upload.name, "ontology")
         limit = self._repository.settings.max_ontology_mb
-        content = source if isinstance(source, Path) else source.content
+        content = upload.content
         with content.open("rb") if isinstance(content, Path) else content as file:
             if len(data := file.read(limit * MEGABYTE + 1)) > limit * MEGABYTE:
                 raise TooLarge(f"The ontology is over the limit of {limit} MB. Raise CNSKB_MAX_ONTOLOGY_MB.")
-        found = read_ontology(data, source.name)
+        found = read_ontology(data, upload.name)
         stored = StoredOntology(found.triples, found.kept, found.dropped, tuple(found.ignored_imports))
         with self._repository.database.changing() as db:
             if name in ontologies.every(db):

@@ -90,9 +90,7 @@ class Samples:
             for sample_id in dict.fromkeys(sample_ids):
                 erasure.remove_sample(db, _changeable(db, sample_id))
 
-        return self._repository.erase(
-            f"samples:{sample_ids}", remove
-        )
+        return self._repository.erase(f"samples:{sample_ids}", remove)
 
     def confirm(self, sample_id: str, task_id: str, label: str | None) -> tuple[str, list[Job]]:
         """Record an observed label, or take it off with None.
@@ -147,7 +145,11 @@ class Samples:
         if wanted.call:
             called = chosen(wanted.call, [*known, NO_CALL], "class")
             # Every sample has no call in a task that makes none.
-            calling = asked if wanted.task else {id_ for id_, task in repository.tasks().items() if makes_calls(task)}
+            calling = (
+                asked
+                if wanted.task
+                else {id_ for id_, task in repository.tasks().items() if makes_calls(task)}
+            )
             calls = repository.read(tasks.calls)
             among.append(
                 {id_ for id_, task, call in calls if task in calling and (call or NO_CALL) == called}

@@ -1,8 +1,7 @@
 """Adds a cohort, with a task for each of its label columns."""
 
-import re
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 

@@ -8,11 +8,12 @@ import pytest
 from app.knowledge.base import KnowledgeBase
 from app.settings import Settings
 from app.storage.backup import restore
-from app.storage.database import FORMAT
 from tests.made_up import MadeUp
 
+RELEASED = [1]
 
-@pytest.mark.parametrize("format", range(1, FORMAT + 1))
+
+@pytest.mark.parametrize("format", RELEASED)
 def test_everything_that_was_stored_is_there(format, tmp_path):
     kept = Path(__file__).with_name(f"format-{format}.sqlite.xz")
     (tmp_path / "backup").write_bytes(lzma.decompress(kept.read_bytes()))
@@ -29,7 +30,7 @@ def test_everything_that_was_stored_is_there(format, tmp_path):
         assert (stored.call, stored.stale, len(stored.important_genes)) == ("green", True, 10)
         assert kb.diagnoses.renew("posted", "lab-kind").call == "green"
 
-        assert kb.tasks.get("lab-kind").samples == 25
+        assert (kb.tasks.get("lab-kind").samples, kb.tasks.get("lab-kind").outdated) == (25, False)
         assert {one.classifier for one in kb.tasks.comparison("lab-kind").results} == {"knn", "svm"}
         assert kb.tasks.panel("lab-kind").features
         for findings in (kb.discovery.discriminant_genes, kb.discovery.survival, kb.discovery.treatments):

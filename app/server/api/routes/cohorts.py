@@ -38,7 +38,12 @@ def router(kb: KnowledgeBase) -> APIRouter:
         table = upload(samples) if samples else None
         return accepted(
             kb.cohorts.add(
-                name, list(map(upload, expression)), table, list(filter(None, label or ())), patient=patient, selector=selector
+                name,
+                list(map(upload, expression)),
+                table,
+                list(filter(None, label or ())),
+                patient=patient,
+                selector=selector,
             )
         )
 
