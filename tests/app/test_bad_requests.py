@@ -21,7 +21,7 @@ CASES = [
     ("PUT", "/api/tasks", {}, 405, "Method"),
     ("POST", "/api/samples", {}, 422, "multipart field `file`"),
     ("POST", "/api/samples", {"files": {"other": b"x"}}, 422, "'file' in its form"),
-    ("POST", "/api/samples", {"files": [("file", b"x"), ("file", b"y")]}, 422, "exactly one file"),
+    ("POST", "/api/samples", {"files": {"file": (None, "x")}}, 422, "must hold a file"),
     (
         "POST",
         "/api/samples",
