@@ -1,6 +1,8 @@
 import os
 import shutil
+from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -38,6 +40,26 @@ def atlas(real_data):
     from app.data.atlas.cohorts import atlas_cohorts, atlas_files
 
     return {cohort.id: cohort for cohort in atlas_cohorts(atlas_files(None, real_data))}
+
+
+@pytest.fixture(scope="session")
+def read_r():
+    """Reads each R file once, since that takes seconds."""
+    from app.data import downloads
+
+    return cache(downloads.read_r)
+
+
+@pytest.fixture(scope="session")
+def fetched_maps(real_data, read_r, tmp_path_factory):
+    """The maps of a folder in which `cnskb fetch platforms` has run."""
+    from app.genes.map_files import fetch_maps
+    from app.genes.maps import GeneMaps
+
+    maps = GeneMaps(tmp_path_factory.mktemp("maps"))
+    with patch("app.genes.map_files.read_r", read_r):
+        fetch_maps(maps, None, real_data)
+    return maps
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ _CONTROL = re.compile(r"(?i)AFFX[-._]|hum_alu_at$|ERCC[-._]\d{5}$")
 # These patterns read a symbol key: upper case, with dots for hyphens.
 _ENSEMBL = re.compile(r"ENSG\d{11}(?!\d)")
 _PLAIN_ENSEMBL = re.compile(r"ENSG\d{11}(?:\.\d+)?")
+_WITH_GENE = re.compile(r"(.+) \[([^][]+)\]")
 _HGNC = re.compile(r"HGNC[:_.](\d+)")
 # A versioned GenBank accession (AC004556.1) is how Ensembl names an unnamed gene on that clone.
 _BY_ACCESSION = re.compile(rf"({ACCESSION.pattern})(?:_\w+|(?<=N[MR]_\d{{6}})\.\d+|(?<=N[MR]_\d{{9}})\.\d+)?")
@@ -49,6 +50,19 @@ def symbol_keys(names: Sequence[str]) -> list[str]:
     return keys if len(keys := text.split("\0")) == len(names) else list(map(symbol_key, names))
 
 
+def with_gene(probe: str, gene: str) -> str:
+    """A probe's name that states its gene."""
+    return f"{probe} [{gene}]"
+
+
+def without_gene(feature: str) -> str:
+    return match[1] if feature[-1:] == "]" and (match := _WITH_GENE.fullmatch(feature)) else feature
+
+
+def has_stated_genes(features: Sequence[str]) -> bool:
+    return any(name[-1:] == "]" and _WITH_GENE.fullmatch(name) for name in features)
+
+
 def is_early_accession(accession: str) -> bool:
     """Those that the Hu6800 chip could use. They have a table of their own, which is quick to load."""
     return len(accession) == 6 or accession[:4] in {"AB00", "AC00", "AD00", "AF00", "AF01", "AJ00"}
@@ -81,7 +95,8 @@ class Identifiers:
 
         unknown = (index for index, gene in enumerate(genes) if gene is None)
         numbers = {index: match[1] for index in unknown if (match := _NUMBER.fullmatch(keys[index]))}
-        if self._are_entrez_ids(list(numbers.values())):
+        # Where some probes state their genes, the numbers are the other probes.
+        if self._are_entrez_ids(list(numbers.values())) and not has_stated_genes(keys):
             for index, number in numbers.items():
                 genes[index] = self._numbered(number)
 
@@ -104,6 +119,8 @@ class Identifiers:
         return self.official.get(key) or self._aliases.get(key) or self._by_other_name(key)
 
     def _by_other_name(self, key: str) -> str | None:
+        if (match := _WITH_GENE.fullmatch(key)) and (gene := self.named(match[2])):
+            return gene
         if "///" in key:  # a probe for several genes
             return None
         if (match := _ENSEMBL.search(key)) and (gene := self._ensembl.get(match[0])):

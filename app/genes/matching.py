@@ -8,7 +8,7 @@ import numpy as np
 
 from analytics.types import Indices, Matrix
 from app.genes.catalogue import Catalogue
-from app.genes.identifiers import symbol_keys
+from app.genes.identifiers import symbol_keys, without_gene
 
 _PLATFORMS_KEPT = 8
 _Rounds = list[tuple[Indices, Indices]]
@@ -48,7 +48,7 @@ class Matcher:
         columns = sources = np.empty(0, np.intp)
         for wanted, offered in (
             (self._names, features),
-            (symbol_keys(self._names), keys),
+            (_spellings(self._names), _spellings(features)),
             (self._genes, list(map(self._catalogue.identifiers.official.get, keys))),
             (self._genes, genes),
         ):
@@ -61,6 +61,10 @@ class Matcher:
             rounds.append((distinct, sources[first]))
             columns, sources = np.delete(columns, first), np.delete(sources, first)
         return rounds
+
+
+def _spellings(features: Sequence[str]) -> list[str]:
+    return symbol_keys(list(map(without_gene, features)))
 
 
 def _equal_pairs(left: Sequence[str | None], right: Sequence[str | None]) -> tuple[Indices, Indices]:

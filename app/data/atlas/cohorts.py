@@ -10,7 +10,8 @@ import pandas as pd
 from app.data.atlas import clinical
 from app.data.downloads import PINNED, Report, obtain_all, pinned, read_r
 from app.genes.catalogue import load_catalogue
-from app.genes.maps import published_map
+from app.genes.map_files import published_map
+from app.genes.maps import id_keys
 from app.genes.matching import Matcher
 from app.readers.expression import Expression
 
@@ -100,7 +101,7 @@ def _read(file: str, files: Files) -> tuple[pd.DataFrame, Mapping[str, clinical.
             described = content["pData"].set_index("Sample")
     if file in _PROBE_MAPS:
         genes = published_map(files[_PROBE_MAPS[file]])
-        matrix = matrix.set_axis([genes.get(probe, "") for probe in matrix.index])
+        matrix = matrix.set_axis([genes.get(probe, "") for probe in id_keys(matrix.index.tolist())])
     cells = {
         str(sample): {str(column): str(cell).strip() for column, cell in row.items() if pd.notna(cell)}
         for sample, row in described.to_dict("index").items()

@@ -52,26 +52,26 @@ def named_values(
         if (
             is_one_each
             or 2 * len(pc.unique(ids)) < len(ids)
-            or (chosen < transcripts[0] and not sequenced and _is_logged(values))
+            or (chosen < transcripts[0] and not sequenced and is_logged(values))
         ):
             return genes, values  # the rows are genes or probes, and the transcripts only annotate them
     elif share(some_names(ids), _GENCODE.fullmatch) > 0.5:
         genes = pc.replace_substring_regex(ids, f"^{_GENCODE.pattern}", r"\1")
     else:
         return ids, values
-    if _is_logged(values) and not any(map(headings.is_unit, header[:50])):
+    if is_logged(values) and not any(map(headings.is_unit, header[:50])):
         return ids, values  # a sum of logarithms means nothing
     request.notes.add("Transcripts were summed to the genes that the file gives for them.")
-    return _summed(genes, values)
+    return summed(genes, values)
 
 
-def _is_logged(values: Values) -> bool:
+def is_logged(values: Values) -> bool:
     return bool(
         np.fmin.reduce(values, axis=None) < 0 or np.fmax.reduce(values, axis=None) < _HIGHEST_LOGARITHM
     )
 
 
-def _summed(genes: pa.Array, values: Values) -> tuple[pa.Array, Values]:
+def summed(genes: pa.Array, values: Values) -> tuple[pa.Array, Values]:
     """A gene is a gap only where all of its transcripts are."""
     encoded = genes.dictionary_encode()
     codes = encoded.indices.to_numpy()
