@@ -10,7 +10,7 @@ import typer
 from analytics.registry import DEFAULT_SELECTOR
 from app.cli.discovery import task_table
 from app.cli.options import DataDir, Force, Format, existing_files, knowledge_base
-from app.cli.output import columns, follow, say, show
+from app.cli.output import columns, follow, say, show, write
 
 if TYPE_CHECKING:
     from app.knowledge.base import KnowledgeBase
@@ -87,7 +87,6 @@ def download(
 ) -> None:
     """Write a cohort's values, its sample table, or a stored sample's values."""
     from app.errors import BadInput
-    from app.storage.files import new_file
     from app.tables import tsv_lines
 
     if file.suffix.lower() not in (".tsv", ".txt", ""):
@@ -98,9 +97,7 @@ def download(
             "table": kb.cohorts.sample_table,
             "sample": kb.samples.values,
         }[kind](name)
-        with new_file(file, replace=force) as output:
-            output.writelines(text.encode() for text in tsv_lines(rows))
-    say(f"Wrote {file}.")
+        write(file, map(str.encode, tsv_lines(rows)), force=force)
 
 
 def delete(

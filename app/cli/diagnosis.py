@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import DataDir, Format, existing_files, html_file, knowledge_base
-from app.cli.output import line, say, show, table
+from app.cli.options import DataDir, Force, Format, existing_files, html_file, knowledge_base
+from app.cli.output import line, say, show, table, write
 
 if TYPE_CHECKING:
     from app.knowledge.views import Diagnosis
@@ -26,6 +26,7 @@ def diagnose(
         list[str] | None, typer.Option(help="Another classifier to ask. May repeat.")
     ] = None,
     report: Annotated[Path | None, html_file("Also write the report, as one HTML file.")] = None,
+    force: Force = False,
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:
@@ -41,8 +42,7 @@ def diagnose(
             from app.server.web.reports import report_on_file
             from app.server.web.saved import report_file
 
-            report.write_text(report_file(report_on_file(kb, expression, diagnoses)), "utf-8")
-            say(f"Wrote {report}.")
+            write(report, [report_file(report_on_file(kb, expression, diagnoses)).encode()], force=force)
 
 
 def _as_text(diagnoses: Sequence[Diagnosis]) -> None:

@@ -8,8 +8,8 @@ import typer
 
 from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, PANEL_TOLERANCE, SELECTORS
 from app.cli.discovery import gene_name
-from app.cli.options import DataDir, Format, Task, html_file, knowledge_base
-from app.cli.output import follow, line, percent, say, show, table
+from app.cli.options import DataDir, Force, Format, Task, html_file, knowledge_base
+from app.cli.output import follow, line, percent, say, show, table, write
 
 if TYPE_CHECKING:
     from app.knowledge import views
@@ -40,6 +40,7 @@ def compare(
         list[str] | None, typer.Option(help=f"May repeat. {_SELECTORS} By default, the task's.")
     ] = None,
     plot: Plot = None,
+    force: Force = False,
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:
@@ -51,7 +52,7 @@ def compare(
     if plot:
         from app.server.web.saved import comparison_file
 
-        plot.write_text(comparison_file(comparison), "utf-8")
+        write(plot, [comparison_file(comparison).encode()], force=force)
 
 
 def panel(
@@ -62,6 +63,7 @@ def panel(
         float, typer.Option(help="The balanced accuracy that may be lost.")
     ] = PANEL_TOLERANCE,
     plot: Plot = None,
+    force: Force = False,
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:
@@ -75,7 +77,7 @@ def panel(
     if plot:
         from app.server.web.saved import panel_file
 
-        plot.write_text(panel_file(found), "utf-8")
+        write(plot, [panel_file(found).encode()], force=force)
 
 
 def rules(

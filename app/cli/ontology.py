@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.options import DataDir, existing_file, knowledge_base
-from app.cli.output import line, say, table
+from app.cli.options import DataDir, Force, existing_file, knowledge_base
+from app.cli.output import line, table, write
 
 
 def query(
@@ -54,6 +54,7 @@ def export(
     content: Annotated[
         Literal["all", "knowledge", "schema"], typer.Option(help="`knowledge` leaves out patient-level data.")
     ] = "all",
+    force: Force = False,
     data_dir: DataDir = None,
 ) -> None:
     """Write the ontology as a file that Protégé opens without a network."""
@@ -68,8 +69,7 @@ def export(
             f"The format of {file.name} is unknown. End its name with one of {', '.join(FILE_TYPES)}."
         )
     with knowledge_base(data_dir) as kb:
-        file.write_bytes(kb.ontology.export(FILE_TYPES[suffix][0], content))
-    say(f"Wrote {file}.")
+        write(file, [kb.ontology.export(FILE_TYPES[suffix][0], content)], force=force)
 
 
 def import_(

@@ -15,7 +15,7 @@ DataDir = Annotated[
     Path | None, typer.Option(help="The data folder, in place of CNSKB_DATA_DIR.", show_default=False)
 ]
 Format = Annotated[OutputFormat, typer.Option(help="`tsv` and `json` hold every field.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+Force = Annotated[bool, typer.Option("--force", is_eager=True, help="Replace the file if it exists.")]
 Task = Annotated[str, typer.Argument(help="A task's id, such as tumour-type.", show_default=False)]
 Class = Annotated[str | None, typer.Option("--class", help="Only this class.")]
 
@@ -29,13 +29,17 @@ def existing_files(help: str) -> Any:
 
 
 def html_file(help: str) -> Any:
-    """Checked before the work is done. The ending also keeps a slip from overwriting a file of data."""
+    """Checked before the work is done. The command must also take `force`, which is read first."""
 
-    def checked(path: Path | None) -> Path | None:
+    def checked(context: typer.Context, path: Path | None) -> Path | None:
+        from app.storage.files import check_new
+
         if path and path.suffix.lower() not in (".html", ".htm"):
             raise typer.BadParameter("This is a web page, so end its name in .html. It can save PNG images.")
         if path and not path.parent.is_dir():
             raise typer.BadParameter(f"There is no folder {path.parent}.")
+        if path and not context.params["force"]:
+            check_new(path)
         return path
 
     return typer.Option(dir_okay=False, callback=checked, help=help)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app import wording
@@ -83,6 +84,14 @@ def follow(kb: KnowledgeBase, job: Job) -> Job:
     if job.error:
         raise UserError(job.error)
     return job
+
+
+def write(file: Path, content: Iterable[bytes], *, force: bool) -> None:
+    from app.storage.files import new_file
+
+    with new_file(file, replace=force) as output:
+        output.writelines(content)
+    say(f"Wrote {file}.")
 
 
 def percent(value: float | None, interval: tuple[float, float] | None = None) -> str:

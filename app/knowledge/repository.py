@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from app.errors import Conflict
 from app.jobs.queue import Jobs
 from app.knowledge.names import stored_cohort, stored_definition
-from app.knowledge.work.requests import Refit
+from app.knowledge.requests import Refit
 from app.settings import Settings
 from app.storage import cohorts, definitions, tasks
 from app.storage.chunks import ChunkLog

@@ -19,7 +19,7 @@ from app.knowledge.names import (
     task_id,
 )
 from app.knowledge.repository import Repository
-from app.knowledge.work.requests import AddCohort, Fetch
+from app.knowledge.requests import AddCohort, Fetch
 from app.readers.files import Source, Upload, uploads
 from app.storage import cohorts, definitions, profiles, samples, tasks
 from app.storage.database import Connection

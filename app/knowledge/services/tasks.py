@@ -18,7 +18,7 @@ from app.knowledge.names import (
     stored_definition,
 )
 from app.knowledge.repository import Repository
-from app.knowledge.work.requests import AddTask, Compare, FindPanel, Refit
+from app.knowledge.requests import AddTask, Compare, FindPanel, Refit
 from app.storage import cohorts, definitions, samples, tasks
 from app.storage.database import Connection
 from app.storage.documents import StoredTask, TaskDefinition, column_in

@@ -2,7 +2,8 @@
 
 from app.jobs.work import Report, Result
 from app.jobs.worker import serve
-from app.knowledge.work import analyses, cohorts, fits, requests, studies
+from app.knowledge import requests
+from app.knowledge.work import analyses, cohorts, fits, studies
 from app.settings import Settings
 from app.storage.database import Database
 

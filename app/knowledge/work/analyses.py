@@ -13,7 +13,7 @@ from app.errors import BadInput
 from app.jobs.work import Commit, Report, StaleInput
 from app.knowledge import graph, views
 from app.knowledge.reference import Reference
-from app.knowledge.work.requests import Compare, FindPanel
+from app.knowledge.requests import Compare, FindPanel
 from app.storage import tasks
 from app.storage.database import Connection, Database
 from ontology import facts

@@ -15,7 +15,7 @@ from app.jobs.work import Commit, Report, Result
 from app.knowledge import classes, graph, training
 from app.knowledge.measurements import Measurements, is_flat
 from app.knowledge.names import check_cohort_is_free, check_task_is_free, listed, published_sample_id, task_id
-from app.knowledge.work.requests import AddCohort
+from app.knowledge.requests import AddCohort
 from app.readers.cohort import read_cohort
 from app.readers.expression import Expression
 from app.readers.limits import Limits

@@ -11,7 +11,7 @@ from app.readers.assembly import assemble
 from app.readers.request import Expression, Request
 from app.readers.sources.sheet import SheetTable
 from app.readers.sources.text import Text, delimited_sheet
-from app.readers.words import tidy
+from app.readers.words import key, tidy
 
 _START = re.compile(r"(?:\s|%.*\n)*+@relation\b", re.I)
 _ATTRIBUTE = re.compile(r"""^[ \t]*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\S+)""", re.I | re.M)
@@ -39,8 +39,10 @@ def read_arff(text: Text, request: Request) -> Expression:
     }
     naming = next((name for name in attributes if headings.names_rows(name)), None)
     samples = attributes.pop(naming) if naming else request.unnamed_samples(len(values))
-    if types[-1].startswith("{") and header[-1] in attributes:  # WEKA's own rule for the class
-        attributes.setdefault("class", attributes[header[-1]])
+    # By WEKA's rule the last attribute is the class, so it takes that name if the user asks for it so.
+    by_rule = "class" in request.attribute_columns and "class" not in map(key, attributes)
+    if by_rule and types[-1].startswith("{") and header[-1] in attributes:
+        attributes["class"] = attributes.pop(header[-1])
     genes = pa.array([header[column] for column in numbers], pa.string())
     return assemble("ARFF", samples, genes, values, request, attributes)
 

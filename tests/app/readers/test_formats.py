@@ -72,7 +72,7 @@ def test_a_series_matrix_labels_its_supplementary_counts_by_title(cohort):
 
 
 def test_the_last_arff_attribute_is_the_class(read):
-    assert read(ARFF).attributes == {"A": {"kind": "a, b", "class": "a, b"}, "B": {}}
+    assert read(ARFF).attributes == {"A": {"kind": "a, b"}, "B": {}}
 
 
 @pytest.mark.parametrize(

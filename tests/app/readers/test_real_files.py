@@ -80,7 +80,9 @@ def test_arff(real_data):
     expected = pd.read_csv(path, comment="@", header=None, quotechar="'")
     expression = read(path)
     np.testing.assert_allclose(expression.values, expected.iloc[:, :2308], rtol=1e-12)
-    assert [cells["class"] for cells in expression.attributes.values()] == list(expected[2308])
+    assert [cell for cells in expression.attributes.values() for cell in cells.values()] == list(
+        expected[2308]
+    )
 
 
 def test_every_cohort(real_data):

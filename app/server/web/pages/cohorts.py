@@ -6,6 +6,7 @@ from analytics.registry import SELECTORS
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.builtin import POMEROY
 from app.knowledge.services.samples import SampleFilter
+from app.server.api.routes.jobs import may_write
 from app.server.web.responses import page
 
 _JOBS_SHOWN, _NAMES_SHOWN = 10, 6
@@ -16,7 +17,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.get("")
     def list_cohorts(request: Request) -> Response:
-        jobs = kb.jobs.every()
+        jobs = kb.jobs.every(details=may_write(request))
         return page(
             request,
             "cohorts.html",
@@ -39,7 +40,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
             features=next(kb.cohorts.expression(id))[1 : 1 + _NAMES_SHOWN],
             columns=list(dict.fromkeys(column for sample in samples for column in sample.attributes)),
             built_in=cohort.study == POMEROY,
-            jobs=[job for job in kb.jobs.every() if job.subject == id and not job.finished],
+            jobs=[job for job in kb.jobs.unfinished() if job.subject == id],
         )
 
     return routes
