@@ -15,7 +15,7 @@ class Settings(BaseSettings):
     )
 
     data_dir: Path = Field(default_factory=lambda: user_data_path("cnskb", appauthor=False))
-    """The folder that holds the record."""
+    """The folder that holds the database."""
     host: str = "127.0.0.1"
     """The address to listen on. Any but loopback needs a token."""
     port: int = Field(8000, ge=0, le=65535)

@@ -64,8 +64,9 @@ class Jobs:
     def start_once(self, work: Work) -> Job:
         """Queue work that must not be refused, unless the same is waiting here already."""
         with self._admitting:
-            waiting = (self.get(job_id) for job_id, other in self._claimed.copy().items() if other == work)
-            return next((job for job in waiting if job.status == "queued"), None) or self._queue(work)
+            same = {job_id for job_id, other in self._claimed.copy().items() if other == work}
+            waiting = (job for job in self.unfinished() if job.id in same and job.status == "queued")
+            return next(waiting, None) or self._queue(work)
 
     def get(self, job_id: str, *, details: bool = True) -> Job:
         """`details` are for those who may add data."""

@@ -10,19 +10,20 @@ from app.storage.documents import StoredOntology, TaskDefinition, column_in
 from ontology.exchange.importing import without_absent_samples
 
 
-def remove_sample(db: Connection, sample: samples.StoredSample) -> None:
-    samples.remove(db, [sample.id])
-    graph.drop(db, ["sample"], [sample.id])
+def remove_samples(db: Connection, gone: Collection[samples.StoredSample]) -> None:
+    ids, cohort_ids = {sample.id for sample in gone}, {id_ for sample in gone for id_ in sample.cohorts}
+    samples.remove(db, ids)
+    graph.drop(db, ["sample"], ids)
     _remove_notes_on_absent_samples(db)
     profiles.drop_unused_platforms(db)
     states = definitions.states(db)
-    for task in definitions.of_cohorts(db, sample.cohorts):
+    for task in definitions.of_cohorts(db, cohort_ids):
         # An outdated fit may rest on a label that the sample has lost since.
-        if task.id in sample.labels or states[task.id].outdated:
+        if any(task.id in sample.labels for sample in gone) or states[task.id].outdated:
             tasks.set_model_file(db, task.id, None)
             definitions.mark_outdated(db, task.id)
             withdraw_patient_findings(db, task.id)
-    for cohort_id in sample.cohorts:
+    for cohort_id in cohort_ids:
         graph.put_changed_cohort(db, cohort_id)
 
 

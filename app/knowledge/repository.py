@@ -4,9 +4,10 @@ import gc
 import pickle
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from app.errors import Conflict
+from app.errors import Conflict, StorageFailure
 from app.jobs.queue import Jobs
 from app.knowledge.names import stored_cohort, stored_definition
 from app.knowledge.requests import Refit
@@ -99,12 +100,13 @@ class Repository:
 
     def erase(self, name: str, delete: Callable[[Connection], None]) -> list[Job]:
         """Returns the refits that follow. They are queued even if the file could not be rewritten."""
-        before = self.database.counter()
         try:
             self.database.erase(name, delete)
-        finally:
-            refits = self.refit_outdated() if self.database.counter() != before else []
-        return refits
+        except StorageFailure:
+            with suppress(StorageFailure):
+                self.refit_outdated()
+            raise
+        return self.refit_outdated()
 
     def refit_outdated(self) -> list[Job]:
         states = self.states()

@@ -25,7 +25,9 @@ def new_file(path: Path, *, replace: bool = False, mode: int = 0o666) -> Iterato
         return
     if not (path := path.resolve()).parent.is_dir():
         raise BadInput(f"There is no folder {path.parent}.")
-    partial = path.with_name(f"{path.name}.partial")
+    partial = path.with_name(f"{path.name}.cnskb-partial")
+    if path.exists():
+        mode = path.stat().st_mode & 0o777  # a private file stays private
     with ExitStack() as stack:
         stack.callback(partial.unlink, missing_ok=True)
         partial.unlink(missing_ok=True)

@@ -45,7 +45,16 @@ CASES = [
     ("POST", "/api/samples", {"json": {"expression": {"INSM1": "high"}}}, 422, "expression.INSM1"),
     ("POST", "/api/samples", {"json": {"name": "a" * 201, "expression": {"INSM1": 1}}}, 422, "printable"),
     ("POST", "/api/samples?second_opinion=oracle", {"json": {"expression": {"INSM1": 1}}}, 422, "svm"),
-    ("POST", "/api/cohorts", {"data": {"name": "x"}, "files": FILES}, 422, "label"),
+    ("POST", "/api/cohorts", {"data": {"label": "kind"}, "files": FILES}, 422, "name"),
+    (
+        "POST",
+        "/api/tasks",
+        {"json": {"name": "x", "cohorts": [], "label": "sex"}},
+        422,
+        "at least one cohort",
+    ),
+    ("POST", "/api/tasks", {"json": {"name": "x", "cohorts": ["none"], "label": ["sex"]}}, 404, "no cohort"),
+    ("DELETE", "/api/tasks/histology", {}, 403, "built in"),
     ("POST", "/api/cohorts", {"data": {"name": "..", "label": "kind"}, "files": FILES}, 422, "dots"),
     (
         "POST",

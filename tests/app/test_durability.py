@@ -4,6 +4,7 @@ import random
 import re
 import resource
 import sqlite3
+import subprocess
 import sys
 import threading
 import time
@@ -15,7 +16,7 @@ import httpx
 import pytest
 
 from app.data.bundled import EXAMPLE
-from app.errors import BadInput, Conflict
+from app.errors import BadInput, Conflict, NotFound, StorageFailure
 from app.knowledge.base import KnowledgeBase
 from app.settings import Settings
 from app.storage import samples
@@ -133,6 +134,53 @@ def test_an_erasure_outwaits_other_writers_checkpoints(tmp_path):
                 assert not any(b"patient-%d-" % number in path.read_bytes() for path in tmp_path.iterdir())
         finally:
             done.set()
+
+
+def test_an_erasure_that_met_a_full_disk_is_finished_by_a_second_try(tmp_path, monkeypatch):
+    def delete(db):
+        if not samples.named(db, "patient-one"):
+            raise NotFound
+        samples.remove(db, ["1"])
+
+    def full(db):
+        raise StorageFailure
+
+    first = open_database(tmp_path)
+    with first.changing() as db:
+        samples.add(db, "1", "study", "patient-one", {})
+    with monkeypatch.context() as disk, pytest.raises(StorageFailure, match="delete again"):
+        disk.setattr("app.storage.database._empty_the_log", full)
+        first.erase("patient-one", delete)
+    assert any(b"patient-one" in path.read_bytes() for path in tmp_path.iterdir())
+    second = open_database(tmp_path)
+    assert not any(b"patient-one" in path.read_bytes() for path in tmp_path.iterdir())
+    second.erase("patient-one", delete)
+    with pytest.raises(NotFound):
+        second.erase("patient-one", delete)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs files without a name")
+@pytest.mark.parametrize("copy", ["back_up(data, folder / 'copy')", "restore(data / FILE_NAME, folder)"])
+def test_a_killed_copy_leaves_nothing(first_start, tmp_path, copy):
+    program = (
+        "import os, sys; from app.storage.backup import *; data, folder = map(Path, sys.argv[1:]); "
+        f"os.fsync = lambda file: os._exit(9); {copy}"
+    )
+    assert subprocess.run([sys.executable, "-c", program, first_start, tmp_path]).returncode == 9
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_no_command_overwrites_a_file_unless_told_to(data_dir, tmp_path):
+    for name, command in {
+        "mine.ttl": ["export", "--content", "schema"],
+        "mine.html": ["panel", "x", "--plot"],
+    }.items():
+        (file := tmp_path / name).write_text("my edits")
+        assert "--force" in cnskb(data_dir, *command, file, fails=True).stderr
+        assert file.read_text() == "my edits"
+    cnskb(data_dir, "diagnose", EXAMPLE, "--report", file, "--force")
+    assert "medulloblastoma" in file.read_text()
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_a_newer_format_is_refused_untouched(data_dir):

@@ -56,10 +56,10 @@ class Cohorts:
             dict.fromkeys(addressable_name(label, "label column") for label in one_or_many(labels))
         )
         task_ids = [task_id(name, column) for column in columns]
-        check_unreserved([name], task_ids)
         with self._repository.database.reading() as db:
             check_cohort_is_free(db, name)
             check_task_is_free(db, task_ids)
+        check_unreserved([name], task_ids)
 
         def work(folder: Path) -> AddCohort:
             labelled = _on_disk(uploads(table)[0], folder / "table") if table else None

@@ -87,8 +87,7 @@ class Samples:
         """Returns the jobs that refit the tasks whose reference they were in."""
 
         def remove(db: Connection) -> None:
-            for sample_id in dict.fromkeys(sample_ids):
-                erasure.remove_sample(db, _changeable(db, sample_id))
+            erasure.remove_samples(db, [_changeable(db, sample_id) for sample_id in sample_ids])
 
         return self._repository.erase(f"samples:{sample_ids}", remove)
 
