@@ -25,10 +25,14 @@ _SAMPLES, _GENES, _SELECTED, _FOLDS = 200, 2000, 80, 3
 
 def beats_chance(p: float, measured: Metrics) -> bool:
     """A task that is only just better than guessing would label patients by little more than a coin toss."""
-    guessing = 1 / len(measured.per_class)
-    return p <= SIGNIFICANCE and measured.balanced_accuracy_interval[0] > guessing + LEAST_SKILL * (
-        1 - guessing
+    return p <= SIGNIFICANCE and measured.balanced_accuracy_interval[0] > least_accuracy(
+        len(measured.per_class)
     )
+
+
+def least_accuracy(classes: int) -> float:
+    """What the lower end of a balanced accuracy's interval must exceed."""
+    return 1 / classes + LEAST_SKILL * (1 - 1 / classes)
 
 
 def permutation_p(cohort: RankedCohort) -> float:

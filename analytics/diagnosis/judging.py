@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from analytics.diagnosis.examining import Findings
 from analytics.diagnosis.results import Coverage, Diagnosis, Parameters, Refusal
+from analytics.percentages import percentages
 from analytics.registry import DEFAULT_SELECTOR
 
 # Of the model's genes, a sample must measure this share, and this many (or four in five of a small panel).
@@ -132,11 +133,16 @@ def _lacks_markers(findings: Findings, best: int, parameters: Parameters) -> boo
     return _is_foreign(findings, parameters) and findings.marker_likeness < share * typical
 
 
+def _stands_out(first: float, second: float) -> bool:
+    return first > 0.5 and first >= LEAST_ODDS * second
+
+
 def _doubt(probabilities: dict[str, float]) -> tuple[Refusal, str] | None:
     (best, first), (runner_up, second) = sorted(probabilities.items(), key=lambda item: -item[1])[:2]
-    if first < max(0.5, LEAST_ODDS * second):
+    if not _stands_out(first, second):
+        shown = percentages(_stands_out, first, second)
         return "uncertain", (
-            f"No class is probable enough: {best} has {first:.0%} and {runner_up} {second:.0%}. "
+            f"No class is probable enough: {best} has {shown[0]} and {runner_up} {shown[1]}. "
             f"A call needs over 50%, and {LEAST_ODDS} times the probability of the next class."
         )
     return None
