@@ -75,6 +75,15 @@ class Expression:
             row -= len(part.samples)
         raise IndexError(row)
 
+    def without(self, names: Collection[str]) -> Expression:
+        rows = [row for row, name in enumerate(self.samples) if name not in names]
+        return replace(
+            self,
+            samples=tuple(self.samples[row] for row in rows),
+            values=self.values[rows],
+            parts=tuple(rest for part in self.parts if (rest := part.without(names)).samples),
+        )
+
     def renamed(self, names: Sequence[str]) -> Expression:
         remaining = iter(names)
         return replace(

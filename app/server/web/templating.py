@@ -3,10 +3,13 @@
 import base64
 from collections.abc import Iterable, Sequence
 from functools import cache
+from operator import gt
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
+from analytics.diagnosis.chance import least_accuracy
+from analytics.percentages import percentages
 from app import wording
 from app.server.web import addresses
 from app.server.web.colours import colours
@@ -33,6 +36,17 @@ def _rows_as_download(rows: Iterable[Sequence[object]]) -> str:
 
 def _items_as_download(items: Iterable[object], **more_columns: object) -> str:
     return _rows_as_download(as_rows(as_record(item) | more_columns for item in items))
+
+
+def _margin_missed(interval: tuple[float, float] | None, classes: int) -> str:
+    """Why an accuracy is not enough, even if its interval excludes guessing. Empty if it is enough."""
+    if interval is None or interval[0] > (needed := least_accuracy(classes)):
+        return ""
+    low, least = percentages(gt, interval[0], needed)
+    return (
+        f"Guessing gives {wording.percent(1 / classes)}, and to be of use the accuracy must surely lie well "
+        f"above that: its 95% interval must start above {least}, and it starts at {low}."
+    )
 
 
 def _json(value: object, **options: Any) -> str:
@@ -67,6 +81,7 @@ def _environment() -> Environment:
         outside_address=addresses.outside_address,
         term_address=addresses.term_address,
         colours=colours,
+        margin_missed=_margin_missed,
         saved=False,
     )
     return environment

@@ -13,7 +13,8 @@ from app.data.bundled import EXAMPLE
 from app.errors import BadInput
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.builtin import DEFAULT_TASK
+from app.knowledge.builtin import DEFAULT_TASK, POSTED
+from app.knowledge.services.samples import SampleFilter
 from app.readers.files import Upload
 from app.server.api.fields import has_form
 from app.server.api.lists import AS_TSV, TSV, Listing, Page, Whole
@@ -85,6 +86,10 @@ def upload(file: UploadFile) -> Upload:
     return Upload(file.file, file.filename or "sample")
 
 
+def posted_names(kb: KnowledgeBase) -> set[str]:
+    return {sample.name for sample in kb.samples.find(SampleFilter(study=POSTED))}
+
+
 def router(kb: KnowledgeBase) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["Diagnosis"])
 
@@ -131,15 +136,19 @@ def router(kb: KnowledgeBase) -> APIRouter:
         task: str = DEFAULT_TASK,
         second_opinion: SecondOpinions = None,
         name: Names = None,
+        skip_taken: Annotated[
+            bool, Query(description="Leave out those whose name is stored already.")
+        ] = False,
     ) -> Response:
         """Diagnose, and store each sample with its relations in the graph."""
-        return answer(
-            lambda samples: kb.diagnoses.store(samples, task, second_opinions=second_opinion or ()),
-            posted,
-            name,
-            listing,
-            201,
-        )
+
+        def store_new(samples: Expression) -> list[views.Diagnosis]:
+            # With none left, the refusal of them all says why.
+            if skip_taken and (new := samples.without(posted_names(kb))).samples:
+                samples = new
+            return kb.diagnoses.store(samples, task, second_opinions=second_opinion or ())
+
+        return answer(store_new, posted, name, listing, 201)
 
     @routes.post("/samples/{id:path}/diagnoses")
     def renew(id: str, task: str = DEFAULT_TASK) -> views.Diagnosis:

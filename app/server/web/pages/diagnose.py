@@ -8,7 +8,7 @@ from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER
 from app.errors import NotFound
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.builtin import DEFAULT_TASK
-from app.server.api.routes.diagnoses import SecondOpinions, upload
+from app.server.api.routes.diagnoses import SecondOpinions, posted_names, upload
 from app.server.web.reports import Report, report_on_file
 from app.server.web.responses import download, page
 from app.server.web.saved import report_file
@@ -52,6 +52,14 @@ def router(kb: KnowledgeBase) -> APIRouter:
         """The part of the page that follows the form."""
         found = report(file, task, second_opinion, row, in_full=False)
         return page(request, "result.html", report=found, row=row)
+
+    @routes.post("/names")
+    def taken_names(request: Request, file: list[UploadFile]) -> Response:
+        """A form to rename or skip the samples whose names are stored already."""
+        names, stored = kb.diagnoses.read(list(map(upload, file))).samples, posted_names(kb)
+        return page(
+            request, "names.html", taken=[name for name in names if name in stored], samples=len(names)
+        )
 
     @routes.post("/report")
     def saved_report(

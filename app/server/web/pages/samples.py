@@ -102,10 +102,10 @@ class _Row:
             "sample": self.sample.name,
             "id": self.sample.id,
             "study": self.sample.study,
-            "observed_classes": "; ".join(self.observed.values()),
             "calls": "; ".join(calls.values()),
-            "observed": self.observed,
+            "observed_classes": "; ".join(self.observed.values()),
             "call": calls,
+            "observed": self.observed,
             "attributes": self.sample.attributes,
         }
 

@@ -129,8 +129,8 @@ const actions = (() => {
     zone.ondrop = (event) => {
       event.preventDefault();
       zone.classList.remove("over");
-      if (event.dataTransfer.files.length > 1) {
-        return busy(input.form, () => { throw new Error("Drop one file at a time. One file may hold many samples."); });
+      if (event.dataTransfer.files.length > 1 && !input.multiple) {
+        return busy(input.form, () => { throw new Error("Drop only one file here."); });
       }
       input.files = event.dataTransfer.files;
       input.dispatchEvent(new Event("change", { bubbles: true }));

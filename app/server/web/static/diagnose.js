@@ -87,13 +87,32 @@
     },
     save: async (status, row) => download(await post(status, "/diagnose/report", shown, row ? { row } : {})),
     everyField: async (status) => download(await post(status, "/api/diagnose", shown, { format: "tsv" })),
-    async store(status) {
-      const { id } = shown, { items } = await actions.json(await post(status, "/api/samples", shown));
-      kept.forget(id); // From now on the report is the stored sample's, and ends with it.
-      if (items.length === 1) actions.leave(`/samples/${items[0].id}`, "The sample is stored, with its relations in the graph.");
-      else actions.leave("/samples?study=posted", `${items.length} samples are stored, with their relations in the graph.`);
-    },
+    store: (status) => store(status).catch((error) => error.status === 409 ? askForNames(status, error) : Promise.reject(error)),
   };
+
+  async function store(status, more = [], samples = 0) {
+    const { id } = shown, { items } = await actions.json(await post(status, "/api/samples", shown, more));
+    kept.forget(id); // From now on the report is the stored sample's, and ends with it.
+    const skipped = samples > items.length ? ` Skipped, since the name is taken: ${samples - items.length}.` : "";
+    if (items.length === 1) actions.leave(`/samples/${items[0].id}`, `The sample is stored, with its relations in the graph.${skipped}`);
+    else actions.leave("/samples?study=posted", `${items.length} samples are stored, with their relations in the graph.${skipped}`);
+  }
+
+  async function askForNames(status, refusal) {
+    const place = result.querySelector("[data-names]");
+    place.innerHTML = await (await post(status, "/diagnose/names", shown)).response.text();
+    const names = place.querySelector("form"), fields = [...names.querySelectorAll("[data-old]")];
+    if (!fields.length) {
+      place.replaceChildren();
+      throw refusal;
+    }
+    fields[0].select();
+    names.onsubmit = (event) => {
+      event.preventDefault();
+      const changed = fields.filter(({ value, dataset }) => value !== dataset.old).map(({ value, dataset }) => ["name", `${dataset.old}=${value}`]);
+      actions.busy(names.closest(".report"), (status) => store(status, [...changed, ["skip_taken", true]], names.elements.samples.value));
+    };
+  }
 
   document.addEventListener("click", ({ target }) => {
     if (history.state) history.replaceState({ ...history.state, top: scrollY }, "");

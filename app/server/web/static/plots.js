@@ -99,6 +99,7 @@ const plots = (() => {
   }, { rootMargin: "600px" });
 
   addEventListener("beforeprint", () => {
+    document.body.classList.add("laid-out"); // A part that the browser has skipped so far has no width.
     for (const plot of document.querySelectorAll(".plot:not([data-drawn])")) if (plot.checkVisibility()) draw(plot);
   });
 
