@@ -5,6 +5,9 @@ import io
 
 from playwright.sync_api import expect
 
+from app.data.bundled import EXAMPLE
+from tests.made_up import tsv
+
 TOKEN, READ_TOKEN = 'full; "secret"', "read-secret"
 
 
@@ -34,3 +37,29 @@ def drawn(page, title):
 def was_refused(page, *statuses):
     assert page.refusals == list(statuses)
     page.refusals.clear()
+
+
+def confirmed(page, name):
+    """Presses the button, agrees, and gives the question."""
+    questions = []
+    page.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
+    click(page, name)
+    return questions
+
+
+def batch(*names):
+    """A file that has the example under each of these names."""
+    _, *rows = csv.reader(io.StringIO(EXAMPLE.read_text("utf-8")), dialect="excel-tab")
+    content = tsv([("probe", *names), *((probe, *[value] * len(names)) for probe, value in rows)])
+    return {"name": "batch.tsv", "mimeType": "text/plain", "buffer": content}
+
+
+def diagnose(page, file):
+    page.goto("/diagnose")
+    page.get_by_label("Drop files here").set_input_files(file)
+    expect(page.locator("#result h2")).to_be_visible()
+
+
+def store(site, *names):
+    answer = site.http.post("/api/samples", files={"file": ("batch.tsv", batch(*names)["buffer"])})
+    return [one["id"] for one in answer.raise_for_status().json()["items"]]

@@ -1,14 +1,19 @@
 """The numbers behind the plots, and how pages word them."""
 
+from colorsys import rgb_to_hls
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy.stats import rankdata
 
+from analytics.percentages import percentages
 from app import wording
 from app.data.bundled import EXAMPLE, pomeroy_a
 from app.knowledge.services import charts
 from app.readers.expression import read_expression
 from app.server.web.colours import colours
+from app.server.web.plots.figure import labels
 from benchmarks.placement import nearest_classes
 from ontology.vocabulary import CNS
 
@@ -84,7 +89,48 @@ def test_a_known_class_keeps_its_colour_and_no_two_classes_share_one():
     own = colours(("AT/RT", "Group 3", "Medulloblastoma", "WNT", "glioma", "other"))
     assert own["Medulloblastoma"] == colours(("glioma", "medulloblastoma"))["medulloblastoma"]
     assert len(set(own.values())) == len(own)
-    assert len(colours(tuple(map(str, range(30))))) == 30
+    assert len(set(colours(tuple(map(str, range(30)))).values())) == 30
+
+
+def test_in_a_tree_each_family_has_a_hue_and_each_class_a_shade():
+    sizes = {
+        "glioma": 12,
+        "ependymoma": 0,
+        "medulloblastoma": 5,
+        "rhabdoid": 3,
+        "other": 0,
+        "normal-brain": 2,
+    }
+    parent = dict.fromkeys(sizes)
+    for root, size in sizes.items():
+        parent |= {f"{root} {n}": f"{root} 0" if n % 2 else root for n in range(size)}
+    own = colours(tuple(parent), tuple(parent.values()))
+    rgb = {label: np.array(list(bytes.fromhex(colour[1:]))) / 255 for label, colour in own.items()}
+    hue = {label: np.exp(2j * np.pi * rgb_to_hls(*colour)[0]) for label, colour in rgb.items()}
+    assert len(own) == 28
+    assert all(min(sizes, key=lambda root: abs(hue[root] - hue[label])) == label.split()[0] for label in own)
+    assert min(np.linalg.norm(one - other) for one, other in combinations(rgb.values(), 2)) > 0.04
+
+
+def test_long_names_that_differ_in_the_middle_get_different_labels():
+    kinds = (
+        "H3 K27-altered",
+        "H3 G34-mutant",
+        "H3 G34-mutant, with a long remark A",
+        "H3 G34-mutant, with a long remark B",
+    )
+    short = labels(f"Diffuse paediatric-type glioma, {kind}, CNS WHO grade 4" for kind in kinds).values()
+    assert len(set(short)) == len(kinds)
+    assert max(map(len, short)) < 40
+    assert "K27" in next(iter(short))
+
+
+def test_percentages_agree_with_the_rule_beside_them():
+    def twice(first, second):
+        return first >= 2 * second
+
+    assert percentages(twice, 0.596, 0.301) == ["59.6%", "30.1%"]
+    assert percentages(twice, 0.552, 0.301) == ["55%", "30%"]
 
 
 def test_rounding_never_claims_certainty():
