@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from analytics.features import Direction, Feature
+from ontology.diagnoses import DiagnosisTerm
 
 Grouping = Literal["gene", "attribute", "prediction"]
 Setting = str | int | float | bool | None
@@ -38,6 +39,7 @@ class TermInfo:
     definition: str
     namespace: str  # biological_process, molecular_function, cellular_component, reactome or hallmark
     parents: tuple[str, ...] = ()  # direct is-a parents only
+    part_of: tuple[str, ...] = ()
 
     @property
     def owner(self) -> str:
@@ -99,6 +101,7 @@ class Sample:
     attributes: dict[str, str] = field(default_factory=dict)  # the columns of its table, as written
     labels: dict[str, str] = field(default_factory=dict)  # task -> observed class
     predictions: tuple[Prediction, ...] = ()
+    patient: str | None = None  # if not given, a column of the usual name tells
 
     @property
     def owner(self) -> str:
@@ -113,6 +116,7 @@ class Cohort:
     features: int
     digest: str
     source: str
+    published: bool = False  # then its source is a citation, and no file's name
 
     @property
     def owner(self) -> str:
@@ -352,4 +356,4 @@ class Panel:
         return f"panel:{self.task}"
 
 
-Fact = Sample | Cohort | Task | Comparison | Panel | Model | Feature | GeneInfo | TermInfo
+Fact = Sample | Cohort | Task | Comparison | Panel | Model | Feature | GeneInfo | TermInfo | DiagnosisTerm

@@ -36,12 +36,12 @@ class Functions:
         if not id.startswith("GO:"):
             name, source = self.pathways["name"][row], self.pathways["source"][row]
             return TermInfo(id, name, _PATHWAY_DEFINITIONS[source].format(name), source.lower())
-        parents = tuple(map(go_id, self.terms["is_a"][row].split()))
+        parents, part_of = (tuple(map(go_id, self.terms[it][row].split())) for it in ("is_a", "part_of"))
         namespace = _NAMESPACES[self.terms["aspect"][row]]
         name = self.terms["name"][row]
         # The source lacks the definitions of about one term in six.
         definition = self._definitions[row] or f"The GO {namespace.replace('_', ' ')} '{name}'."
-        return TermInfo(id, name, definition, namespace, parents)
+        return TermInfo(id, name, definition, namespace, parents, part_of)
 
     @cached_property
     def annotations(self) -> Columns:

@@ -27,7 +27,7 @@ def build_bgo() -> Module:
 def _brain(bgo: Module) -> Entity:
     brain = bgo.kind("BrainOrganisationAndFunction", "A part of the nervous system, or something it does.")
     structure = bgo.kind("BrainStructure", "A region or type of cell of the nervous system.", brain)
-    region = bgo.kind("BrainRegion", "An anatomical part of the central nervous system.", structure)
+    region = bgo.kind("BrainRegion", "A site in or around the central nervous system.", structure)
     cell = bgo.kind("BrainCell", "A type of cell of the nervous system.", structure)
     function = bgo.kind("BrainFunction", "A process by which the nervous system develops or works.", brain)
     bgo.disjoint(region, cell, function)
@@ -70,7 +70,7 @@ def _genes(bgo: Module) -> Entity:
         "involved_in",
         gene,
         bgo["BrainFunction"],
-        "Relates a gene to a brain function whose GO term, or one below it, annotates the gene.",
+        "Relates a gene to a brain function whose GO term, or a kind or part of it, annotates the gene.",
     )
     brain_gene = bgo.kind("BrainFunctionGene", "A gene that is involved in some brain function.", gene)
     bgo.define(brain_gene, gene, involved_in.some(bgo["BrainFunction"]))
@@ -101,6 +101,7 @@ def _categories(bgo: Module, genetics: Entity) -> tuple[Entity, Entity]:
     pathway = bgo.kind("Pathway", "A curated set of genes that act in one process.", category)
     bgo.disjoint(go_term, pathway)
     bgo.relation("is_a_kind_of", go_term, go_term, "Relates a GO term to one of its direct is-a parents.")
+    bgo.relation("is_part_of", go_term, go_term, "Relates a GO term to one that it is directly a part of.")
     return go_term, pathway
 
 

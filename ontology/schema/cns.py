@@ -18,6 +18,7 @@ _THESIS_NAMES = {
 }
 _BIOLINK_NAMES = {
     "Sample": "MaterialSample",
+    "Patient": "Case",
     "Gene": "Gene",
     "Cohort": "Cohort",
     "ClinicalAttribute": "ClinicalAttribute",
@@ -43,11 +44,12 @@ def build_cns(bgo: Module) -> Module:
     _clinical_relations(cns, bgo)
     _tasks(cns)
     add_findings(cns, bgo)
-    _clinical_values(cns, bgo)
+    _clinical_values(cns)
     for name, (definition, conditions) in SAMPLE_CLASSES.items():
         restrictions = [cns[relation].some(cns[kind]) for relation, kind in conditions.items()]
         cns.define(cns.kind(name, definition, cns["Sample"]), cns["Sample"], *restrictions)
-    top = "Sample Cohort Gene Feature ClinicalAttribute NamedValue Task TaskClass Analysis Dataset Finding"
+    top = "Patient Sample Cohort Gene Feature ClinicalAttribute NamedValue"
+    top += " Task TaskClass Analysis Dataset Finding"
     in_bgo = "BrainOrganisationAndFunction Gene Protein GeneCategory Model"
     cns.disjoint(*(cns[name] for name in top.split()), *(bgo[name] for name in in_bgo.split()))
     for name, synonym in _THESIS_NAMES.items():
@@ -70,6 +72,14 @@ def _samples(cns: Module) -> None:
         cohort,
         "Relates a sample to a cohort that holds it.",
         inverse=("has_member", "Relates a cohort to one of its samples."),
+    )
+    cns.relation(
+        "has_patient",
+        sample,
+        cns.kind("Patient", "A person who gave one or more of a study's samples."),
+        "Relates a sample to the person who gave it.",
+        owl.FunctionalProperty,
+        inverse=("has_sample", "Relates a patient to one of their samples."),
     )
     cns.values(sample, str, study="The study within which the sample's name is unique.")
     cns.values(cohort, str, cohort_study="The study whose samples the cohort holds.")
@@ -143,7 +153,9 @@ def _clinical_classes(cns: Module) -> None:
     stage = cns.kind(
         "ChangStage", "A stage of medulloblastoma in Chang's system.", common, label="Chang stage"
     )
-    cns.disjoint(sex, age, status, stage)
+    grade = cns.kind("Grade", "A tumour's grade in the WHO's classification.", common)
+    alteration = cns.kind("MolecularAlteration", "A change in a tumour's genome or histones.", common)
+    cns.disjoint(sex, age, status, stage, grade, alteration)
     cns.disjoint(
         cns.kind("Infancy", "An age range that lies below 3 years.", age),
         cns.kind("Adulthood", "An age range that lies at or above 18 years.", age),
@@ -156,23 +168,34 @@ def _clinical_classes(cns: Module) -> None:
     tumour_type = cns.kind("TumourType", "A diagnosis of a main type of tumour, or of none.", diagnosis)
     subtype = cns.kind("TumourSubtype", "A diagnosis that is finer than a tumour type.", diagnosis)
     cns.disjoint(tumour_type, subtype)
-    embryonal = cns.kind(
-        "EmbryonalDiagnosis", "A type of tumour of immature, embryo-like cells.", tumour_type
-    )
-    cns.disjoint(embryonal, cns.kind("NormalTissue", "A diagnosis of tissue without tumour.", tumour_type))
-    cns.kind("MedulloblastomaDiagnosis", "An embryonal diagnosis that is medulloblastoma.", embryonal)
+    normal = cns.kind("NormalTissue", "A diagnosis of tissue without tumour.", tumour_type)
+    # triples/clinical.py writes the tree of diagnoses.
+    cns.disjoint(normal, cns.declare("NeoplasmDiagnosis"))
+    cns.declare("EmbryonalDiagnosis")
+    cns.declare("MedulloblastomaDiagnosis")
     cns.kind("WithdrawnDiagnosis", "A diagnosis that the WHO classification no longer has.", diagnosis)
     cns.disjoint(
-        cns.kind("Histology", "A subtype of medulloblastoma that is seen under the microscope.", subtype),
-        cns.kind(
-            "MolecularSubgroup", "A subtype of medulloblastoma that is seen in molecular data.", subtype
-        ),
+        cns.kind("Histology", "A subtype that is seen under the microscope.", subtype),
+        cns.kind("MolecularSubgroup", "A subtype that is seen in molecular data.", subtype),
     )
 
 
 def _clinical_relations(cns: Module, bgo: Module) -> None:
     sample = cns["Sample"]
     for name, kind, meaning in (
+        (
+            "has_diagnosis",
+            "Diagnosis",
+            "its recorded, never predicted, diagnosis, and to every one above that",
+        ),
+        ("has_grade", "Grade", "its tumour's recorded grade"),
+        (
+            "has_alteration",
+            "MolecularAlteration",
+            "an alteration that was recorded, or that its diagnosis requires",
+        ),
+        ("lacks_alteration", "MolecularAlteration", "an alteration that was looked for and not found"),
+        ("has_inferred_alteration", "MolecularAlteration", "an alteration that only its expression suggests"),
         ("has_tumour_type", "TumourType", "its recorded, never predicted, tumour type"),
         ("has_tumour_subtype", "TumourSubtype", "a recorded, never predicted, subtype"),
         ("has_sex", "Sex", "its patient's sex"),
@@ -182,7 +205,8 @@ def _clinical_relations(cns: Module, bgo: Module) -> None:
         ("has_chang_m_stage", "ChangMStage", "its patient's stage of metastasis"),
         ("has_chemotherapy", "Chemotherapy", "a drug that its patient was given"),
     ):
-        traits = [] if kind in ("TumourSubtype", "Chemotherapy") else [owl.FunctionalProperty]
+        several = kind in ("Diagnosis", "TumourSubtype", "MolecularAlteration", "Chemotherapy")
+        traits = [] if several else [owl.FunctionalProperty]
         cns.relation(name, sample, cns[kind], f"Relates a sample to {meaning}.", *traits)
     cns.values(
         sample,
@@ -190,19 +214,20 @@ def _clinical_relations(cns: Module, bgo: Module) -> None:
         age_months="The patient's age at diagnosis, in months.",
         followup_months="The months from diagnosis to death or to the last follow-up.",
     )
+    cns.relation(
+        "has_site", sample, bgo["BrainRegion"], "Relates a sample to the site that it was taken from."
+    )
+    diagnosis, alteration = cns["Diagnosis"], cns["MolecularAlteration"]
+    cns.relation("implies", diagnosis, diagnosis, "Relates a diagnosis to itself, and to every one above it.")
+    cns.relation("requires_alteration", diagnosis, alteration, "Relates a diagnosis to what defines it.")
     cns.relation("subtype_of", cns["TumourSubtype"], cns["TumourType"], "Relates a subtype to its type.")
     cns.relation("arises_in", cns["Diagnosis"], bgo["BrainRegion"], "Relates a diagnosis to its usual site.")
 
 
-def _clinical_values(cns: Module, bgo: Module) -> None:
-    individuals = {id: cns.individual(term) for id, term in TERMS.items()}
+def _clinical_values(cns: Module) -> None:
+    individuals = [cns.individual(term) for term in TERMS.values()]
     with cns.ontology:
-        for id, term in TERMS.items():
-            if term.of:
-                individuals[id].subtype_of.append(individuals[term.of])
-            if term.site:
-                individuals[id].arises_in.append(bgo[term.site])
-        owl.AllDifferent(list(individuals.values()))
+        owl.AllDifferent(individuals)
 
 
 def _tasks(cns: Module) -> None:

@@ -13,7 +13,7 @@ from ontology.vocabulary import PREFIXES, obo_iri
 
 Entity = Any  # owlready2 makes its classes, properties and individuals at run time
 
-RELEASE = "1.0.0"
+RELEASE = "1.1.0"
 _LICENCE = "https://opensource.org/licenses/MIT"
 _DATATYPES = {str: "string", int: "integer", float: "double"}  # owlready2 would make a float a decimal
 _BIOLINK = "https://w3id.org/biolink/vocab/"
@@ -28,6 +28,7 @@ _ANNOTATIONS = {
     "dcterms:title": ("title", "The name of a resource."),
     "dcterms:description": ("description", "What a resource holds."),
     "dcterms:license": ("licence", "The terms on which a resource may be used."),
+    "dcterms:bibliographicCitation": ("citation", "The publication that a resource comes from."),
     "dcterms:source": ("source", "Where a resource's content came from."),
 }
 
@@ -62,6 +63,13 @@ class Module:
 
     def kind(self, name: str, definition: str, *parents: Entity, label: str | None = None) -> Entity:
         return self._new(name, parents or (owl.Thing,), definition, label)
+
+    def declare(self, name: str) -> Entity:
+        """A class that is described outside owlready2, for axioms to name."""
+        with self.ontology:
+            kind: Entity = types.new_class(name, (owl.Thing,))
+        self.ontology._del_obj_triple_spo(kind.storid, self._storid("rdfs:subClassOf"), None)
+        return kind
 
     def relation(
         self,

@@ -89,8 +89,13 @@ def write_term(out: Writer, term: TermInfo, annotations: Annotations) -> None:
         oboInOwl__hasDbXref=term.id,
     )
     if term.id.startswith("GO:"):
-        out.need([annotations.term(id) for id in term.parents])
-        out.add(node, a=bgo("GOTerm"), bgo__is_a_kind_of=[Iri(term_iri(id)) for id in term.parents])
+        out.need([annotations.term(id) for id in (*term.parents, *term.part_of)])
+        out.add(
+            node,
+            a=bgo("GOTerm"),
+            bgo__is_a_kind_of=[Iri(term_iri(id)) for id in term.parents],
+            bgo__is_part_of=[Iri(term_iri(id)) for id in term.part_of],
+        )
     else:
         out.add(node, a=bgo("Pathway"))
 
@@ -108,7 +113,8 @@ def _external(registry: str, id: str) -> Iri:
 def _with_ancestors(ids: Iterable[str], annotations: Annotations) -> set[str]:
     found, pending = set(ids), list(ids)
     while pending:
-        parents = set(annotations.term(pending.pop()).parents) - found
+        term = annotations.term(pending.pop())
+        parents = {*term.parents, *term.part_of} - found
         found |= parents
         pending.extend(parents)
     return found

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from analytics.features import Feature
 from ontology import facts
+from ontology.diagnoses import DiagnosisTerm, built_in, diagnoses
+from ontology.triples.clinical import write_diagnosis
 from ontology.triples.genes import write_feature, write_gene, write_term
 from ontology.triples.methods import write_comparison, write_panel
 from ontology.triples.provenance import write_model
@@ -36,6 +38,8 @@ def render(fact: facts.Fact, annotations: facts.Annotations) -> Chunk:
             write_gene(out, fact, annotations)
         case facts.TermInfo():
             write_term(out, fact, annotations)
+        case DiagnosisTerm():
+            write_diagnosis(out, fact)
     return out.chunk()
 
 
@@ -50,13 +54,16 @@ def _modules() -> tuple[Chunk, Chunk]:
 
     bgo = build_bgo()
     cns = build_cns(bgo)
-    return Chunk("module:bgo", bgo.ntriples()), Chunk("module:cns", cns.ntriples())
+    out = Writer("module:cns")
+    for id in sorted(built_in()):
+        write_diagnosis(out, diagnoses()[id])
+    return Chunk("module:bgo", bgo.ntriples()), Chunk("module:cns", cns.ntriples() + out.chunk().triples)
 
 
 @cache
 def vocabulary_version() -> str:
     """A hash of the code that decides what chunks say, so that no change can leave old ones in use."""
     package = Path(__file__).parent.parent
-    patterns = ("*.py", "schema/*.py", "schema/*.toml", "triples/*.py")
+    patterns = ("*.py", "schema/*.py", "schema/*.toml", "schema/*.xz", "triples/*.py")
     paths = [path for pattern in patterns for path in sorted(package.glob(pattern))]
-    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()[:16]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]

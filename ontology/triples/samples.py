@@ -1,9 +1,8 @@
 """Samples with their clinical attributes, predictions and important genes; and cohorts."""
 
 from ontology.clinical import Clinical
-from ontology.defined_classes import sample_classes
 from ontology.facts import Cohort, Prediction, Sample
-from ontology.terms import TERMS
+from ontology.triples.clinical import write_clinical
 from ontology.triples.genes import mention
 from ontology.triples.provenance import reliability
 from ontology.triples.writer import Iri, Writer, cns
@@ -11,7 +10,6 @@ from ontology.vocabulary import (
     class_iri,
     cohort_iri,
     gene_iri,
-    resource_iri,
     run_iri,
     sample_iri,
     task_iri,
@@ -28,6 +26,7 @@ def write_cohort(out: Writer, cohort: Cohort) -> None:
         feature_count=cohort.features,
         digest=cohort.digest,
         dcterms__source=cohort.source or None,
+        dcterms__bibliographicCitation=cohort.source if cohort.published else None,
     )
 
 
@@ -41,7 +40,7 @@ def write_sample(out: Writer, sample: Sample) -> None:
         # The task describes its classes too, but not those too small to learn, and not before discovery.
         out.add(node, a=cns("LabelledSample"), has_observed_class=write_class(out, task, label))
     classes = {one.model.task: tuple(one.model.classes) for one in sample.predictions}
-    _write_clinical(out, node, Clinical.of_sample(sample.attributes, sample.labels, classes))
+    write_clinical(out, sample, Clinical.of_sample(sample.attributes, sample.labels, classes))
     for prediction in sample.predictions:
         _write_prediction(out, node, prediction)
 
@@ -51,36 +50,6 @@ def write_class(out: Writer, task: str, label: str) -> Iri:
     out.add(node, a=cns("TaskClass"), rdfs__label=label, class_of=Iri(task_iri(task)))
     out.add(task_iri(task), has_class=node)
     return node
-
-
-def drug(out: Writer, name: str) -> Iri:
-    """A drug's address. One that the ontology does not know becomes an individual of its own."""
-    if name in TERMS and TERMS[name].kind == "Chemotherapy":
-        return cns(name)
-    node = Iri(resource_iri("drug", name))
-    out.add(node, a=[cns("Chemotherapy"), cns("ClinicalAttribute")], rdfs__label=name)
-    return node
-
-
-def _write_clinical(out: Writer, node: Iri, clinical: Clinical) -> None:
-    values = {
-        "has_tumour_type": clinical.tumour_type,
-        "has_sex": clinical.sex,
-        "has_age_range": clinical.age_range,
-        "has_status": clinical.status,
-        "has_chang_t_stage": clinical.chang_t,
-        "has_chang_m_stage": clinical.chang_m,
-    }
-    out.add(
-        node,
-        a=[cns(name) for name in sample_classes(values.values())],
-        **{relation: cns(id) for relation, id in values.items() if id},
-        has_tumour_subtype=[cns(id) for id in clinical.subtypes],
-        has_chemotherapy=[drug(out, name) for name in clinical.chemotherapy],
-        age_months=clinical.age_months,
-        followup_months=clinical.followup_months,
-    )
-    out.add_named_values(node, "has_attribute", clinical.other)
 
 
 def _write_prediction(out: Writer, sample: Iri, prediction: Prediction) -> None:

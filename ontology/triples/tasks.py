@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from math import ceil
 
 from analytics.features import Feature
+from ontology.clinical import class_terms
 from ontology.facts import (
     CONTRASTS,
     Annotations,
@@ -15,10 +16,10 @@ from ontology.facts import (
     Task,
     Treatment,
 )
-from ontology.terms import class_terms
+from ontology.triples.clinical import drug, term_node
 from ontology.triples.genes import mention
 from ontology.triples.provenance import Analysis, reliability
-from ontology.triples.samples import drug, write_class
+from ontology.triples.samples import write_class
 from ontology.triples.writer import Iri, Writer, bgo, cns
 from ontology.vocabulary import bgo_gene_iri, class_iri, cohort_iri, gene_iri, task_iri, term_iri
 
@@ -39,9 +40,11 @@ def write_task(out: Writer, task: Task, annotations: Annotations) -> None:
         reliability=reliability(task.model.reliable),
     )
     out.add_named_values(node, "has_metric", task.metrics)
-    terms = class_terms(task.classes)
+    terms = class_terms(task.classes, task.id)
     for label in task.classes:
-        out.add(write_class(out, task.id, label), denotes=cns(terms[label].id) if label in terms else None)
+        out.add(
+            write_class(out, task.id, label), denotes=term_node(out, terms[label]) if label in terms else None
+        )
 
     _write_discriminant_genes(analysis, task.findings.discriminant_genes)
     # These need only the observed labels: enrichment takes no gene from a model that does not beat chance.

@@ -1,5 +1,6 @@
 """A small knowledge base with every kind of fact, real genes, and names as awkward as users' get."""
 
+import csv
 from pathlib import Path
 
 from analytics.features import Feature
@@ -8,6 +9,8 @@ from ontology import facts
 from ontology.triples import module_chunks, render
 
 ADDITIONS = Path(__file__).with_name("additions.ttl").read_bytes()
+_CLASSES = Path(__file__).with_name("atlas-classes.tsv").read_text("utf-8").splitlines()
+ATLAS = {row["class"]: row for row in csv.DictReader(_CLASSES, delimiter="\t")}
 AWKWARD = 'a "b" <c> & \\d %41 #?/..\t\n\r\x00\x1b\x85\u2028\ufffe 髄芽腫 ورم 🧠'
 TASK = f"mine-{AWKWARD}"
 INSM1 = Feature("M93119_at", "3642", "INSM1")
@@ -74,12 +77,13 @@ def everything():
         "chemo": "VP-16 + 新薬",
         AWKWARD: AWKWARD,
     }
+    findings_of_s2 = {"histology": "Gliosarcoma", "grade": "IV", "site": "pons", "idh": "WT", "BRAF": "V600E"}
     score = facts.MethodScore("svm", "snr", 0.8, 0.7, (0.6, 0.9), 0.3)
     point = facts.PanelPoint(2, 0.8, (0.7, 0.9))
     return [
         facts.Cohort(AWKWARD, AWKWARD, 5, 4, "abc123", AWKWARD),
         sample("s1", AWKWARD, [(INSM1, "up"), (UNMAPPED, "down")], attributes=infant),
-        sample("s2", "GBM", [(GFAP, "up")], attributes={"age (years)": "61", "Gender": "F"}),
+        sample("s2", "GBM", [(GFAP, "up")], attributes={"age (years)": "61", "Gender": "F"} | findings_of_s2),
         sample("s3", "GBM", [(GFAP, "up")], of=model(version="v1"), out_of_fold=False),
         sample("s4", "alive", [(NTRK3, "down")], of=chance, best="dead", attributes={"diagnosis": "PNET"}),
         task(current),

@@ -7,8 +7,9 @@ import pytest
 from app.data.bundled import pomeroy_clinical
 from app.genes.catalogue import load_catalogue
 from app.storage import samples, tasks
+from ontology.clinical import class_terms
+from ontology.diagnoses import diagnoses
 from ontology.queries import examples
-from ontology.terms import TERMS, class_terms
 from ontology.vocabulary import sample_iri, term_iri
 
 EXAMPLES = {example.name: example for example in examples()}
@@ -68,7 +69,8 @@ def terms(feature):
 
 
 def is_under(term, id):
-    return term.id == id or any(is_under(load_catalogue().term(parent), id) for parent in term.parents)
+    above = (*term.parents, *term.part_of)
+    return term.id == id or any(is_under(load_catalogue().term(parent), id) for parent in above)
 
 
 def test_every_example_asks_a_question_and_has_a_test():
@@ -228,7 +230,7 @@ def test_diagnoses(rows):
         ("medulloblastoma", 67, "MONDO:0007959", None),
         ("glioma", 10, "MONDO:0021042", None),
         ("rhabdoid tumour", 10, "MONDO:0002728", None),
-        ("primitive neuroectodermal tumour", 8, "MONDO:0000640", TERMS["pnet"].comment),
+        ("primitive neuroectodermal tumour", 8, "MONDO:0000640", diagnoses()["pnet"].comment),
         ("normal cerebellum", 4, None, None),
     ]
 

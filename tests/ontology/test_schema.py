@@ -61,7 +61,14 @@ def test_the_classes_of_the_thesis(schema):
         return {str(it).partition("#")[2] for it in schema.subjects(RDFS.subClassOf, kind)}
 
     assert below(CNS.ClinicalAttribute) == {"CommonInformation", "TreatmentInformation", "Diagnosis"}
-    assert below(CNS.CommonInformation) == {"Sex", "AgeRange", "VitalStatus", "ChangStage"}
+    assert below(CNS.CommonInformation) == {
+        "Sex",
+        "AgeRange",
+        "VitalStatus",
+        "ChangStage",
+        "Grade",
+        "MolecularAlteration",
+    }
     assert below(CNS.TreatmentInformation) == {"Chemotherapy"}
     tops = {
         it for it in declared(schema, OWL.Class) if it in BGO and (it, RDFS.subClassOf, OWL.Thing) in schema
@@ -83,12 +90,12 @@ def test_terms_lead_to_other_ontologies(schema):
     assert set(schema.subjects(RDF.type, CNS.WithdrawnDiagnosis)) == {CNS.pnet}
 
 
-def test_data_use_only_declared_terms(schema, awkward_graph):
+def test_data_use_only_declared_terms(awkward_graph):
     used = awkward_graph.select(
         "SELECT DISTINCT ?term { { [] ?term [] } UNION { [] ?p ?term } FILTER isIRI(?term) }"
     )
     ours = {URIRef(row["term"]) for row in used if row["term"].startswith((vocabulary.CNS, vocabulary.BGO))}
-    assert ours <= set(schema.subjects(RDFS.isDefinedBy))
+    assert ours <= {URIRef(row["it"]) for row in awkward_graph.select("SELECT * { ?it rdfs:isDefinedBy [] }")}
 
 
 def test_the_heavy_libraries_load_only_when_needed():

@@ -126,7 +126,9 @@ def test_hubs_and_links_are_written_back_to_bgo(awkward_graph):
 
 
 def test_bgo_holds_only_the_go_terms_in_use(awkward_graph):
-    in_use = column(awkward_graph, "[] (bgo:annotated_with|cns:about_term)/bgo:is_a_kind_of* ?x")
+    in_use = column(
+        awkward_graph, "[] (bgo:annotated_with|cns:about_term)/(bgo:is_a_kind_of|bgo:is_part_of)* ?x"
+    )
     assert column(awkward_graph, "?x a bgo:GOTerm") == in_use
 
 

@@ -93,4 +93,4 @@ def test_the_graph_has_the_inverses_that_hermit_infers(inferred, bundled_kb):
     for relation in (row["it"] for row in relations):
         stated = {tuple(row.values()) for row in select(f"SELECT ?a ?b {{ ?a <{relation}> ?b }}")}
         assert stated == set(re.findall(r"\(<(\S+)>, <(\S+?)>\)", known[relation])) != set()
-    assert len(relations) == 15
+    assert len(relations) == 17
