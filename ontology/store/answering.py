@@ -10,15 +10,18 @@ from ontology.store.errors import QueryError
 from ontology.store.formats import GRAPH_FORMATS, TABLE_FORMATS, choose_format
 from ontology.store.graph import Graph
 from ontology.store.messages import MEGABYTE, Answer, Request
-from ontology.store.syntax import screened, syntax_error
+from ontology.store.syntax import graphs_named, screened, syntax_error
 from ontology.vocabulary import PREFIXES
+
+_RDFLIB_DEFAULT_GRAPH = "urn:x-rdflib:default"
 
 
 def answer(graph: Graph, request: Request, result_mb: float) -> Answer:
     """The whole result or a QueryError, never a part."""
     output = _LimitedOutput(result_mb)
     try:
-        result = graph.query(screened(request.query), **_dataset(request))
+        result = graph.query(screened(request.query), default_graph=ox.DefaultGraph())
+        _require_the_default_graph(request)
         if isinstance(result, ox.QueryTriples):
             format = choose_format(GRAPH_FORMATS, request.accept, request.format)
             ox.serialize(result, output, ox.RdfFormat.from_media_type(format.media_type), prefixes=PREFIXES)
@@ -37,17 +40,20 @@ def answer(graph: Graph, request: Request, result_mb: float) -> Answer:
     return Answer(body, format.media_type, format.extension)
 
 
-def _dataset(request: Request) -> dict[str, Any]:
-    """Either parameter replaces the whole dataset, FROM clauses included (SPARQL 1.1 Protocol, 2.1.4)."""
-    if not (request.default_graphs or request.named_graphs):
-        return {}
-    try:
-        return {
-            "default_graph": [ox.NamedNode(iri) for iri in request.default_graphs],
-            "named_graphs": [ox.NamedNode(iri) for iri in request.named_graphs],
-        }
-    except ValueError as error:
-        raise QueryError(f"default-graph-uri and named-graph-uri take absolute IRIs: {error}.") from None
+def _require_the_default_graph(request: Request) -> None:
+    """Any other graph would be empty, and its empty answer would pass for a true one.
+
+    Either parameter replaces the query's FROM clauses (SPARQL 1.1 Protocol, 2.1.4).
+    """
+    given = [("FROM", iri) for iri in request.default_graphs]
+    given += [("FROM NAMED", iri) for iri in request.named_graphs]
+    written = [named for named in graphs_named(request.query) if named[0] == "GRAPH" or not given]
+    for keyword, name in (*given, *written):
+        if (keyword, name) != ("FROM", _RDFLIB_DEFAULT_GRAPH):
+            raise QueryError(
+                f"There is no graph {name[:200]!r}: everything is in the default graph. "
+                "Leave out FROM, GRAPH, default-graph-uri and named-graph-uri."
+            )
 
 
 def _require_well_formed(document: bytes) -> None:

@@ -11,7 +11,7 @@ from typing import Any, Self
 import pyoxigraph as ox
 
 from ontology.store.chunks import ChunkSource, statements
-from ontology.vocabulary import PREFIXES
+from ontology.vocabulary import BASE, PREFIXES
 
 Value = str | int | float | bool | None
 Row = dict[str, Value]
@@ -61,7 +61,7 @@ class Graph:
     def query(self, text: str, **options: Any) -> Result:
         """Evaluates a query as of the last `catch_up`. Nothing limits it: users' queries go to QueryPool."""
         with self._lock:
-            return self._store.query(text, prefixes=PREFIXES, **options)
+            return self._store.query(text, prefixes=PREFIXES, base_iri=BASE, **options)
 
     def select(self, query: str, **bindings: ox.NamedNode | ox.Literal | Value) -> list[Row]:
         """The rows of one of our own SELECT queries, as plain values. See `bind` for the bindings."""

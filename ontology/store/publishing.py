@@ -22,6 +22,7 @@ CONNECT_SECONDS = 10
 UPDATE_SECONDS = 60
 MOVE_SECONDS = 3600
 
+_TRANSACTION_TOO_LARGE = "SR325"
 _ADDRESSES = "Give its SPARQL Update address, such as http://localhost:8890/sparql-auth for Virtuoso."
 
 
@@ -44,18 +45,18 @@ def publish(
         store = _Store(session, url)
         try:
             store.sign_in(user, password)
-            store.update(discard_staging)  # what an interrupted run left
+            store.update_graphs(discard_staging)  # what an interrupted run left
             try:
                 for update in insertions(lines, str(staging)):
                     store.update(update)
             except BaseException:
                 with suppress(PublishError):
-                    store.update(discard_staging)
+                    store.update_graphs(discard_staging)
                 raise
         except PublishError as error:
             raise PublishError(f"{error} The published graph was not changed.") from None
         try:
-            store.update(f"MOVE {staging} TO {graph}", MOVE_SECONDS)
+            store.update_graphs(f"MOVE {staging} TO {graph}")
         except PublishError as error:
             raise PublishError(f"{error} It was putting the new graph in place: publish again.") from None
     return len(lines)
@@ -71,6 +72,7 @@ class _Store:
         if scheme.lower() not in ("http", "https"):
             raise OntologyError(f"The store's address must start with http:// or https://. {_ADDRESSES}")
         self._session = session
+        self._has_updated = False
         self._url = url.replace("/sparql-graph-crud", "/sparql")  # Virtuoso's two doors to the same store
 
     def sign_in(self, user: str | None, password: str | None) -> None:
@@ -87,10 +89,20 @@ class _Store:
         if response.status_code < 300:
             raise PublishError(f"{self._url} does not run updates. {_ADDRESSES}")
 
-    def update(self, text: str, seconds: float = UPDATE_SECONDS) -> None:
-        response = self._post(text, seconds)
+    def update(self, text: str) -> None:
+        self._require_success(self._post(text))
+
+    def update_graphs(self, text: str) -> None:
+        """An update of whole graphs: one transaction, or row by row if Virtuoso cannot log one so large."""
+        response = self._post(text, MOVE_SECONDS)
+        if response.status_code >= 300 and _TRANSACTION_TOO_LARGE in response.text.partition("\n")[0]:
+            response = self._post(f"DEFINE sql:log-enable 3 {text}", MOVE_SECONDS)
+        self._require_success(response)
+
+    def _require_success(self, response: requests.Response) -> None:
         if response.status_code >= 300:
             raise PublishError(f"The store at {self._url} {self._refusal(response)}")
+        self._has_updated = True
 
     def _post(self, update: str, seconds: float = UPDATE_SECONDS) -> requests.Response:
         try:
@@ -119,7 +131,5 @@ class _Store:
                 return f"has moved to {response.headers['Location']}. If you trust that address, give it."
         # The first line alone: stores go on to quote the update, which holds patients' data.
         cause = response.text.strip().partition("\n")[0][:200]
-        return (
-            f"refused the update with status {response.status_code}: {cause!r}. "
-            "Check that this is its SPARQL Update address, and that --user may write."
-        )
+        advice = "See its log." if self._has_updated else "Check the address, and that --user may write."
+        return f"refused the update with status {response.status_code}: {cause!r}. {advice}"

@@ -7,7 +7,7 @@ from itertools import accumulate
 import pyoxigraph as ox
 
 from ontology.store.errors import QueryError
-from ontology.vocabulary import PREFIXES
+from ontology.vocabulary import BASE, PREFIXES
 
 MAX_NESTING = 100
 READ_ONLY = "This endpoint is read-only and runs no SPARQL Update. Change the data through /api."
@@ -22,6 +22,10 @@ _TEXT = re.compile(
 _BRACKET = re.compile(r"[(){}\[\]]")
 _SERVICE = re.compile("(ser)(v)(ice)", re.IGNORECASE | re.ASCII)
 _SERVICE_CLAUSE = re.compile(r"(?<![?$:])service(?:\s*silent)?\s*(?:[?$]\w+|[\w.-]*:[^\s{]*)?\s*\{", re.I)
+_GRAPH_OR_TEXT = re.compile(
+    r"(?<![\w?$:.@-])(from(?:\s*named)?|graph)(?:\s*<([^<>\s]*)>|\s+([\w.-]*:[^\s{]*)) | " + _TEXT.pattern,
+    _TEXT.flags | re.IGNORECASE,
+)
 _UPDATE = re.compile(r"(?<![\w?$:-])(insert|delete|load|clear|create|drop|copy|move|add)(?![\w:.-])", re.I)
 _POSITION = re.compile(r"error at (\d+):(\d+):")
 _PREFIX_USED = re.compile(r"(?<![\w:-])([A-Za-z][\w-]*):")
@@ -46,6 +50,12 @@ def screened(query: str) -> str:
     if _SERVICE.search(query):
         _parse_without_service(query)
     return query
+
+
+def graphs_named(query: str) -> list[tuple[str, str]]:
+    """Each FROM, FROM NAMED or GRAPH that names a graph, with that name as it is written."""
+    found = _GRAPH_OR_TEXT.findall(_decoded(query))
+    return [(keyword.upper(), iri or prefixed) for keyword, iri, prefixed in found if keyword]
 
 
 def syntax_error(query: str, error: SyntaxError) -> QueryError:
@@ -76,7 +86,7 @@ def _through_the_fault(query: str) -> str | None:
     The last line keeps the text from ever being run.
     """
     try:
-        ox.Store().query(_WORD_END.sub(_ROOM, query) + "\n\0", prefixes=PREFIXES)
+        ox.Store().query(_WORD_END.sub(_ROOM, query) + "\n\0", prefixes=PREFIXES, base_iri=BASE)
     except SyntaxError as error:
         if found := _POSITION.match(str(error)):
             *earlier, line = query.split("\n")[: int(found[1])]
@@ -123,4 +133,4 @@ def _parse_without_service(query: str) -> None:
             "The query cannot be told free of SERVICE, which is not allowed. Leave the word out."
         )
     misspelt = _SERVICE.sub(lambda m: m[1] + (letter if m[2] == "v" else letter.upper()) + m[3], query)
-    ox.Store().query(misspelt, prefixes=PREFIXES)
+    ox.Store().query(misspelt, prefixes=PREFIXES, base_iri=BASE)

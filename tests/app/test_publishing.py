@@ -30,6 +30,7 @@ ServerPort = 127.0.0.1:{}
 DisableUnixSocket = 1
 NumberOfBuffers = 10000
 CaseMode = 2
+TransactionAfterImageLimit = 1000000
 [HTTPServer]
 ServerPort = 127.0.0.1:{}
 ServerThreads = 4
@@ -156,6 +157,15 @@ def test_publishing_again_replaces_that_graph_alone(virtuoso):
     assert values(virtuoso, "x:again") == ["2", "3"]
     assert values(virtuoso, "x:again-staging") == []
     assert values(virtuoso, "x:other") == ["0"]
+
+
+def test_a_graph_too_large_for_one_transaction_is_replaced_too(virtuoso):
+    for numbers in (range(30_000), range(30_000, 59_000)):
+        virtuoso.put("x:large", "".join(f"<x:s{n}> <x:p> {ox.Literal(n)} .\n" for n in numbers))
+    assert virtuoso.select("SELECT (COUNT(*) AS ?n) (MIN(?o) AS ?first) { ?s ?p ?o }", "x:large") == [
+        {"n": 29_000, "first": 30_000}
+    ]
+    assert values(virtuoso, "x:large-staging") == []
 
 
 def test_text_stays_text(virtuoso):

@@ -205,6 +205,13 @@ def test_rdflibs_store_works(url, method, format):
         assert list(graph.query(CONSTRUCT)) == [TRIPLE]
 
 
+def test_rdflibs_dataset_works(url):
+    dataset = rdflib.Dataset("SPARQLStore")
+    dataset.open(url)
+    assert [list(map(str, row)) for row in dataset.query(SELECT)] == [ROW]
+    assert list(dataset.triples((INSM1, SYMBOL, None))) == [TRIPLE]
+
+
 def test_runaways_are_stopped_while_small_queries_see_every_write(data_dir):
     runaways = {
         "SELECT * { ?s ?p ?o }": "over the limit of 1 MB",

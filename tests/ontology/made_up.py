@@ -7,10 +7,12 @@ from analytics.features import Feature
 from app.genes.catalogue import load_catalogue
 from ontology import facts
 from ontology.triples import module_chunks, render
+from ontology.vocabulary import PREFIXES
 
 ADDITIONS = Path(__file__).with_name("additions.ttl").read_bytes()
 _CLASSES = Path(__file__).with_name("atlas-classes.tsv").read_text("utf-8").splitlines()
 ATLAS = {row["class"]: row for row in csv.DictReader(_CLASSES, delimiter="\t")}
+HEADER = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())
 AWKWARD = 'a "b" <c> & \\d %41 #?/..\t\n\r\x00\x1b\x85\u2028\ufffe 髄芽腫 ورم 🧠'
 TASK = f"mine-{AWKWARD}"
 INSM1 = Feature("M93119_at", "3642", "INSM1")

@@ -1,5 +1,6 @@
 """Users' ontologies, and exports that come back edited."""
 
+import lzma
 import re
 
 import pytest
@@ -11,12 +12,12 @@ from ontology.exchange.exporting import export
 from ontology.exchange.importing import read_ontology, without_absent_samples
 from ontology.queries import discriminant_for, importance_of, samples_with_gene
 from ontology.store.graph import Graph
-from ontology.vocabulary import PREFIXES, sample_iri
-from tests.ontology.made_up import ADDITIONS
+from ontology.terms import SCHEMA_FOLDER
+from ontology.vocabulary import PREFIXES, RESOURCES, sample_iri
+from tests.ontology.made_up import ADDITIONS, HEADER
 
 RDF_XML = f"""<rdf:RDF xmlns:rdf="{PREFIXES["rdf"]}" xmlns:owl="{PREFIXES["owl"]}"
   xmlns="http://example.org/bgo#" xml:base="http://example.org/bgo">{{}}</rdf:RDF>"""
-HEADER = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())
 
 
 def with_entities(declarations, use):
@@ -25,8 +26,8 @@ def with_entities(declarations, use):
 
 @pytest.mark.parametrize("format", ["rdfxml", "turtle", "jsonld"])
 def test_an_unedited_export_adds_nothing(awkward_chunks, format):
-    found = read_ontology(export(awkward_chunks, format=format), "export")
-    assert (found.triples, found.kept) == ("", 0)
+    found = read_ontology(export(awkward_chunks, format=format), "export", awkward_chunks)
+    assert (found.triples, found.kept, found.not_kept) == ("", 0, ())
     assert found.dropped > 5000
 
 
@@ -43,6 +44,34 @@ def test_an_edited_export_keeps_exactly_the_additions(awkward_chunks):
             cns:has_BGO_document/bgo:regulates/rdfs:label ?target }"""
     )
     assert row == {"note": "a poster", "target": "NTRK3"}
+
+
+def test_the_schema_of_an_earlier_release_is_not_taken_for_the_users():
+    released = lzma.decompress((SCHEMA_FOLDER / "release-1.0.0.nt.xz").read_bytes())
+    assert read_ontology(released, "old.nt").triples == ""
+
+
+def test_a_curators_words_are_kept_and_what_cannot_be_is_listed(awkward_chunks, awkward_graph):
+    (row,) = awkward_graph.select("SELECT ?patient { sample:s1 cns:has_patient ?patient }")
+    kept = f"""gene:3642 obo:IAO_0000115 "A marker." ; dcterms:description "Ours." ; dcterms:source "PMID:1" .
+        <{RESOURCES}bgo-gene/3642> bgo:involved_in bgo:myelination ."""
+    lost = f"""sample:s1 cns:has_sex cns:male . gene:3642 cns:symbol "Mine" .
+        sample:gone rdfs:comment "Late." . <{row["patient"]}> rdfs:comment "Moved." ."""
+    edited = (HEADER + kept + lost).encode() + export(awkward_chunks, format="turtle")
+    found = read_ontology(edited, "edited.ttl", awkward_chunks)
+    left = without_absent_samples(found.triples, {"s1"})
+    assert sorted(line.split()[-2] for line in left.splitlines()) == [
+        '"Ours."',
+        '"PMID:1"',
+        f"<{PREFIXES['bgo']}myelination>",
+        'marker."',
+    ]
+    assert sorted(line.split()[-1] for line in found.not_kept) == [
+        '"Late."',
+        '"Mine"',
+        '"Moved."',
+        f"<{PREFIXES['cns']}male>",
+    ]
 
 
 def test_what_is_said_of_a_sample_goes_with_it():

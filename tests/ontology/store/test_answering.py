@@ -88,8 +88,8 @@ def test_no_spelling_of_service_connects(listener, before, word, after):
 
 
 def test_a_dataset_is_never_fetched(listener):
-    assert b"false" in ask(f"ASK FROM {listener.iri} FROM NAMED {listener.iri} {{ ?s ?p ?o }}")
-    assert b"false" in ask("ASK { ?s ?p ?o }", default_graphs=(listener.iri[1:-1],))
+    assert "no graph" in str(refusal(f"ASK FROM {listener.iri} FROM NAMED {listener.iri} {{ ?s ?p ?o }}"))
+    assert "no graph" in str(refusal("ASK { ?s ?p ?o }", default_graphs=(listener.iri[1:-1],)))
     assert "read-only" in str(refusal(f"LOAD {listener.iri}"))
     assert listener.connections == 0
 
@@ -148,7 +148,29 @@ def test_malformed_xml_is_never_sent(query):
     assert ask(query)
 
 
-def test_dataset_parameters_replace_the_dataset():
-    assert b"true" in ask("ASK { ?s ?p ?o }")
-    assert b"false" in ask("ASK { ?s ?p ?o }", named_graphs=("http://x/g",))
-    assert "absolute IRIs" in str(refusal("ASK {}", default_graphs=("not an IRI",)))
+@pytest.mark.parametrize(
+    ("query", "options"),
+    [
+        ("ASK {}", {"named_graphs": ("http://x/g",)}),
+        ("ASK {}", {"default_graphs": ("not an IRI",)}),
+        ("select * from<http://x/g>{}", {}),
+        ("ASK FROM NAMED cns: {}", {}),
+        ("ASK { GRAPH <http://x/g> { ?s ?p ?o } }", {"default_graphs": ("urn:x-rdflib:default",)}),
+    ],
+)
+def test_a_graph_that_does_not_exist_is_refused(query, options):
+    assert "There is no graph" in str(refusal(query, **options))
+
+
+@pytest.mark.parametrize(
+    ("query", "options"),
+    [
+        ("ASK FROM <http://x/g> { ?s ?p ?o }", {"default_graphs": ("urn:x-rdflib:default",)}),
+        ("ASK FROM <urn:x-rdflib:default> { ?s ?p ?o }", {}),
+        ("ASK { ?graph <http://x/p> ?from FILTER (?from != 'FROM <x:g>') } # FROM <x:g>", {}),
+        ("ASK { { <http://x/from> <http://x/p> ?o } UNION { GRAPH ?g {} } UNION { ?s ?p ?o } }", {}),
+        ("ASK { ?s ?p ?o FILTER (?s != <relative> && ?s != <service>) }", {}),
+    ],
+)
+def test_the_default_graph_answers(query, options):
+    assert b"true" in ask(query, **options)

@@ -67,11 +67,23 @@ def test_no_data_goes_to_an_address_that_will_not_store_it(status, message):
     assert "private" not in "".join(updates)
 
 
+def test_every_form_is_small_enough_for_jetty():
+    def respond(update, headers):
+        return 400 if update.startswith("NOT") or int(headers["Content-Length"]) > 200_000 else 204
+
+    triples = "".join(
+        f'<x:s> <x:p> "{n} {"髄" * 100}" .\n_:b <x:p> "{n} {"髄" * 100}" .\n' for n in range(500)
+    )
+    with serving(respond) as (url, updates):
+        publish([("a", triples)], url)
+    assert "".join(updates).count("髄") == 100_000
+
+
 def test_a_failed_last_step_is_not_called_harmless():
     def respond(update, _):
         return 204 if update.startswith(("DROP", "INSERT")) else 500
 
-    with serving(respond) as (url, _), pytest.raises(PublishError, match=r"publish again\.$"):
+    with serving(respond) as (url, _), pytest.raises(PublishError, match=r"See its log.*publish again\.$"):
         publish(CHUNKS, url)
 
 
