@@ -189,7 +189,10 @@ def _read(column: str, text: str) -> Mapping[str, Any]:
         case "diagnosis":
             return _stated_by(find_diagnosis(text))
         case "alterations":
-            return _alterations(column_name(column), text)
+            parts = [_alterations(column_name(column), part) for part in re.split(r" and |;", text)]
+            return (
+                {name: tuple(_joined(parts, name)) for part in parts for name in part} if all(parts) else {}
+            )
         case "grade":
             if not is_qualified(text) and (grade := _GRADE.fullmatch(plain(text.removesuffix(".0")))):
                 found["grade"] = _id(f"grade {grade[1]}", "Grade")

@@ -104,9 +104,8 @@ def test_dataset_parameters_count_and_others_are_ignored(send):
     assert (
         send(ANYTHING, default_graph_uri="", timeout=0, debug="on", format="auto").json()["boolean"] is True
     )
-    assert send(ANYTHING, default_graph_uri=["x:a", "x:b"]).json()["boolean"] is False
-    assert send(ANYTHING, named_graph_uri="x:a").json()["boolean"] is False
-    assert "absolute IRIs" in problem(send(ANYTHING, default_graph_uri="no IRI"), 400)
+    assert "no graph 'x:a'" in problem(send(ANYTHING, default_graph_uri=["x:a", "x:b"]), 400)
+    assert "no graph 'x:a'" in problem(send(ANYTHING, named_graph_uri="x:a"), 400)
 
 
 def test_a_syntax_error_has_its_position(send):

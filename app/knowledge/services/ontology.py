@@ -1,7 +1,5 @@
 """The graph as a whole: users' queries, exports, imported ontologies, validation and publishing."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,8 +17,8 @@ from app.storage.database import Connection
 from app.storage.documents import StoredOntology
 from ontology.exchange.exporting import Content, Format, export
 from ontology.exchange.importing import read_ontology
+from ontology.queries.classes import OntologyClass, ontology_classes
 from ontology.store.pool import QueryLimits, QueryPool
-from ontology.vocabulary import BGO_ONTOLOGY, CNS_ONTOLOGY
 
 if TYPE_CHECKING:
     from ontology.exchange.validation import Report
@@ -31,29 +29,14 @@ FILE_TYPES: dict[str, tuple[Format, str]] = {
     ".jsonld": ("jsonld", "application/ld+json"),
     ".zip": ("zip", "application/zip"),
 }
-_CLASSES = f"""
-SELECT ?class ?module ?label ?definition ?parent WHERE {{
-  VALUES ?module {{ <{CNS_ONTOLOGY}> <{BGO_ONTOLOGY}> }}
-  ?class rdfs:isDefinedBy ?module ; a owl:Class ; rdfs:label ?label ; obo:IAO_0000115 ?definition .
-  OPTIONAL {{ ?class rdfs:subClassOf ?parent . ?parent rdfs:isDefinedBy ?module }}
-}} ORDER BY LCASE(?label)"""
-# Individuals of the same types are counted together, so that few rows leave the store.
-_TYPES = """
-SELECT ?types (COUNT(*) AS ?individuals) WHERE {
-  SELECT (GROUP_CONCAT(STR(?type)) AS ?types) WHERE { ?individual a ?type } GROUP BY ?individual
-} GROUP BY ?types"""
+_LISTED_STATEMENTS = 100
 
 
-@dataclass(frozen=True)
-class OntologyClass:
-    """`individuals` includes those of its subclasses."""
-
-    iri: str
-    module: str
-    label: str
-    definition: str
-    parents: tuple[str, ...]
-    individuals: int
+class ImportResult(views.ImportedOntology):
+    not_kept: int
+    """Dropped triples that the graph does not hold: the user's own, or an old export's."""
+    not_kept_statements: tuple[str, ...]
+    """The first hundred. They may name patients, so they go to whoever asked and are not stored."""
 
 
 class Ontology:
@@ -70,8 +53,13 @@ class Ontology:
         return triples
 
     def classes(self) -> list[OntologyClass]:
-        """The classes of the two modules, in the order of their labels."""
-        return self._repository.answer("classes", lambda: _classes(self._repository))
+        def compute() -> list[OntologyClass]:
+            imported = self._repository.read(ontologies.every)
+            return ontology_classes(
+                self._repository.graph, [(name, it.triples) for name, it in imported.items()]
+            )
+
+        return self._repository.answer("classes", compute)
 
     def export(self, format: Format = "rdfxml", content: Content = "all") -> bytes:
         return export(self._chunks(), format=format, content=content)
@@ -98,7 +86,7 @@ class Ontology:
             for name, one in self._repository.read(ontologies.every).items()
         ]
 
-    def add(self, source: Source, name: str | None = None) -> views.ImportedOntology:
+    def add(self, source: Source, name: str | None = None) -> ImportResult:
         (upload,) = uploads(source)
         name = checked_name(name or upload.name, "ontology")
         limit = self._repository.settings.max_ontology_mb
@@ -106,7 +94,7 @@ class Ontology:
         with content.open("rb") if isinstance(content, Path) else content as file:
             if len(data := file.read(limit * MEGABYTE + 1)) > limit * MEGABYTE:
                 raise TooLarge(f"The ontology is over the limit of {limit} MB. Raise CNSKB_MAX_ONTOLOGY_MB.")
-        found = read_ontology(data, upload.name)
+        found = read_ontology(data, upload.name, self._chunks())
         stored = StoredOntology(found.triples, found.kept, found.dropped, tuple(found.ignored_imports))
         with self._repository.database.changing() as db:
             if name in ontologies.every(db):
@@ -116,7 +104,10 @@ class Ontology:
             stored = erasure.about_stored_samples(stored, samples.ids(db))
             ontologies.put(db, name, stored)
             graph.put_ontology(db, name, stored.triples)
-        return views.ImportedOntology(name=name, **vars(stored))
+        listed = found.not_kept[:_LISTED_STATEMENTS]
+        return ImportResult(
+            name=name, not_kept=len(found.not_kept), not_kept_statements=listed, **vars(stored)
+        )
 
     def remove(self, name: str) -> None:
         def remove(db: Connection) -> None:
@@ -129,22 +120,3 @@ class Ontology:
     def _chunks(self) -> list[tuple[str, str]]:
         with self._repository.database.reading() as db:
             return chunks.present(db)
-
-
-def _classes(repository: Repository) -> list[OntologyClass]:
-    described, parents = {}, defaultdict(list)
-    for row in repository.graph.select(_CLASSES):
-        iri = str(row["class"])
-        described[iri] = (str(row["module"]), str(row["label"]), str(row["definition"]))
-        if row["parent"]:
-            parents[iri].append(str(row["parent"]))
-    counts: Counter[str] = Counter()
-    for row in repository.graph.select(_TYPES):
-        types = set(str(row["types"]).split())
-        while above := {parent for iri in types for parent in parents[iri]} - types:
-            types |= above
-        counts.update(dict.fromkeys(types, int(row["individuals"] or 0)))
-    return [
-        OntologyClass(iri, *words, tuple(dict.fromkeys(parents[iri])), counts[iri])
-        for iri, words in described.items()
-    ]
