@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 from analytics.registry import CLASSIFIERS, SELECTORS, load, make_classifier, make_selector
 
 if TYPE_CHECKING:
-    from analytics.baselines.opinions import second_opinions
-    from analytics.evaluation.comparison import compare
     from analytics.evaluation.out_of_fold import leave_one_out
-    from analytics.evaluation.panel import minimal_panel
-    from analytics.evaluation.rules import learn_rules
+    from analytics.experiments.comparison import compare
+    from analytics.experiments.opinions import second_opinions
+    from analytics.experiments.panel import minimal_panel
+    from analytics.experiments.rules import learn_rules
     from analytics.statistics.network.hubs import class_networks
 
 __all__ = [
@@ -28,11 +28,11 @@ __all__ = [
 # Loaded on first use: importing any module of the package runs this file, and scikit-learn takes a second.
 _MODULE_OF = {
     "class_networks": "statistics.network.hubs",
-    "compare": "evaluation.comparison",
-    "learn_rules": "evaluation.rules",
+    "compare": "experiments.comparison",
+    "learn_rules": "experiments.rules",
     "leave_one_out": "evaluation.out_of_fold",
-    "minimal_panel": "evaluation.panel",
-    "second_opinions": "baselines.opinions",
+    "minimal_panel": "experiments.panel",
+    "second_opinions": "experiments.opinions",
 }
 
 

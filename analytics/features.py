@@ -1,5 +1,6 @@
 """What a column of an expression matrix measures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -18,3 +19,12 @@ class Feature:
     def owner(self) -> str:
         """The key under which its triples are kept."""
         return f"feature:{self.gene or ''}:{self.name}"
+
+
+def named_columns(X: object, width: int, features: Sequence[Feature] | None) -> Sequence[Feature]:
+    """`features` if they are given, else a DataFrame's headings, else the columns' numbers."""
+    if features is None:
+        return [Feature(str(name)) for name in getattr(X, "columns", range(width))]
+    if len(features) != width:
+        raise ValueError(f"X has {width} columns, but there are {len(features)} features")
+    return features

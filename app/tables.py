@@ -4,11 +4,12 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
+from functools import cache
 from io import StringIO
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 # A signed number is no formula, nor is a lone sign, as in the classes of a receptor's status.
 _FORMULA = re.compile(r" *(?![+-][\d.]*\Z)[=+\-@\t\r\n]")
@@ -19,6 +20,12 @@ def tsv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
         line = StringIO()
         csv.writer(line, dialect="excel-tab", lineterminator="\n").writerow(map(_cell, row))
         yield line.getvalue()
+
+
+def as_json(item: object) -> object:
+    """Ready for `to_json`, which by itself would ignore the aliases of a dataclass's fields."""
+    kind: type = type(item)
+    return _adapter(kind).dump_python(item, by_alias=True) if is_dataclass(item) else item
 
 
 def as_record(item: object) -> dict[str, object]:
@@ -34,13 +41,13 @@ def as_rows(items: Iterable[object]) -> list[Sequence[object]]:
 
 
 def _columns(value: object, prefix: str = "") -> Iterator[tuple[str, object]]:
-    if (fields := _fields(value)) is None:
+    if (named := _fields(value)) is None:
         yield (
             prefix.removesuffix("."),
             "|".join(map(_text, value)) if isinstance(value, list | tuple) else value,
         )
     else:
-        for name, inner in fields.items():
+        for name, inner in named.items():
             yield from _columns(inner, f"{prefix}{name}.")
 
 
@@ -51,8 +58,16 @@ def _fields(value: object) -> Mapping[str, Any] | None:
             for name, field in type(value).model_fields.items()
         }
     if is_dataclass(value):
-        return vars(value)
+        return {
+            field.metadata.get("serialization_alias", field.name): getattr(value, field.name)
+            for field in fields(value)
+        }
     return value if isinstance(value, Mapping) else None
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 def _text(value: object) -> str:

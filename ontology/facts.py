@@ -1,12 +1,12 @@
 """What the graph can be told, as plain values. A top-level fact names the owner of its triples."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
 from analytics.features import Direction, Feature
+from analytics.findings import Comparison, Findings, Panel
 from ontology.diagnoses import DiagnosisTerm
 
-Grouping = Literal["gene", "attribute", "prediction"]
 Setting = str | int | float | bool | None
 
 
@@ -123,161 +123,7 @@ class Cohort:
         return f"cohort:{self.id}"
 
 
-# What is found about a task's classes
-
-
-@dataclass(frozen=True)
-class Support:
-    """The fractions of a class's samples, and of all the others, for which a feature is important."""
-
-    label: str
-    feature: Feature
-    direction: Direction
-    support: float
-    support_outside: float
-
-
-@dataclass(frozen=True)
-class DiscriminantGene:
-    """A supported feature with its statistics: the class against the rest. None is "undefined"."""
-
-    label: str
-    feature: Feature
-    direction: Direction
-    support: float
-    support_outside: float
-    snr: float | None = None
-    fold_change: float | None = None
-    mean: float | None = None
-    sd: float | None = None
-    mean_outside: float | None = None
-    sd_outside: float | None = None
-    t_statistic: float | None = None
-    p_value: float | None = None
-    fdr: float | None = None
-    stability: float | None = None
-    reliable: bool = True  # the graph takes this from the task's model
-
-
-# Those of its figures that compare the class with the rest.
-CONTRASTS = (
-    "snr",
-    "fold_change",
-    "mean",
-    "sd",
-    "mean_outside",
-    "sd_outside",
-    "t_statistic",
-    "p_value",
-    "fdr",
-)
-
-
-@dataclass(frozen=True)
-class Enrichment:
-    """A term that annotates more of a class's genes than the measured background predicts."""
-
-    label: str
-    term: str
-    name: str
-    genes: tuple[str, ...]  # Entrez ids of the class's genes that have the term
-    class_genes: int
-    term_genes: int
-    background_genes: int
-    fold_enrichment: float
-    p_value: float
-    fdr: float
-
-
-@dataclass(frozen=True)
-class SurvivalPoint:
-    time: float
-    survival: float
-    at_risk: int
-
-
-@dataclass(frozen=True)
-class SurvivalGroup:
-    name: str  # "high" or "low" for a gene, else the attribute's value or the predicted class
-    patients: int
-    deaths: int
-    median: float | None
-    curve: tuple[SurvivalPoint, ...] = ()
-
-
-@dataclass(frozen=True)
-class SurvivalTest:
-    """Kaplan-Meier curves of groups of patients, and the log-rank test between them."""
-
-    by: Grouping
-    name: str
-    groups: tuple[SurvivalGroup, ...]
-    statistic: float | None
-    p_value: float | None
-    fdr: float | None = None
-    feature: Feature | None = None
-    caveat: str | None = None
-    unit: Literal["months"] | None = "months"  # of times and medians; None if the table does not state it
-    reliable: bool = True  # False if a model that does not beat chance chose the gene or made the groups
-
-    @property
-    def deaths(self) -> str:
-        return ", ".join(f"{group.name} {group.deaths}/{group.patients}" for group in self.groups)
-
-
-@dataclass(frozen=True)
-class GeneCount:
-    feature: Feature
-    direction: Direction
-    patients: int
-
-
-@dataclass(frozen=True)
-class TreatmentGroup:
-    treated: bool
-    status: Literal["alive", "dead"]
-    patients: int
-    genes: tuple[GeneCount, ...]
-
-
-@dataclass(frozen=True)
-class Treatment:
-    """The important genes of those who lived and died, with and without a drug or regimen."""
-
-    drugs: tuple[str, ...]
-    groups: tuple[TreatmentGroup, ...]
-    p_value: float | None = None  # of status against treatment
-    regimen: bool = False  # treated means "had exactly these drugs"
-
-
-@dataclass(frozen=True)
-class Hub:
-    feature: Feature
-    score: float
-
-
-@dataclass(frozen=True)
-class Edge:
-    source: Feature
-    target: Feature
-    correlation: float
-    fdr: float
-
-
-@dataclass(frozen=True)
-class Network:
-    label: str
-    hubs: tuple[Hub, ...]
-    edges: tuple[Edge, ...]
-
-
-@dataclass(frozen=True)
-class Findings:
-    discriminant_genes: tuple[DiscriminantGene, ...] = ()  # best first within each class
-    enrichment: tuple[Enrichment, ...] = ()
-    survival: tuple[SurvivalTest, ...] = ()
-    treatments: tuple[Treatment, ...] = ()
-    networks: tuple[Network, ...] = ()
+# Tasks, and other methods on them
 
 
 @dataclass(frozen=True)
@@ -287,65 +133,31 @@ class Task:
     classes: tuple[str, ...]
     model: Model
     metrics: dict[str, float]
-    findings: Findings = Findings()
+    findings: Findings = field(default_factory=Findings)
 
     @property
     def owner(self) -> str:
         return f"task:{self.id}"
 
 
-# Other methods on a task
+@dataclass(frozen=True, kw_only=True)
+class TaskComparison(Comparison):
+    """A comparison that was made on the reference of one fit of a task."""
 
-
-@dataclass(frozen=True)
-class MethodScore:
-    classifier: str
-    selector: str
-    accuracy: float
-    balanced_accuracy: float
-    interval: tuple[float, float]  # of the balanced accuracy
-    p_against_best: float | None = None
-
-
-@dataclass(frozen=True)
-class AgreedGene:
-    feature: Feature
-    selectors: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Comparison:
     task: str
     model: Model
-    protocol: str
-    results: tuple[MethodScore, ...]
-    agreed: tuple[AgreedGene, ...]
-    chance: float | None = None  # the balanced accuracy of guessing
 
     @property
     def owner(self) -> str:
         return f"comparison:{self.task}"
 
 
-@dataclass(frozen=True)
-class PanelPoint:
-    size: int
-    balanced_accuracy: float
-    interval: tuple[float, float]
+@dataclass(frozen=True, kw_only=True)
+class TaskPanel(Panel):
+    """A panel that was found on the reference of one fit of a task."""
 
-
-@dataclass(frozen=True)
-class Panel:
     task: str
     model: Model
-    protocol: str
-    selector: str
-    features: tuple[Feature, ...]
-    balanced_accuracy: float
-    full_balanced_accuracy: float
-    curve: tuple[PanelPoint, ...]
-    interval: tuple[float, float] | None = None
-    beats_chance: bool = True
 
     @property
     def reliable(self) -> bool:
@@ -356,4 +168,15 @@ class Panel:
         return f"panel:{self.task}"
 
 
-Fact = Sample | Cohort | Task | Comparison | Panel | Model | Feature | GeneInfo | TermInfo | DiagnosisTerm
+Fact = (
+    Sample
+    | Cohort
+    | Task
+    | TaskComparison
+    | TaskPanel
+    | Model
+    | Feature
+    | GeneInfo
+    | TermInfo
+    | DiagnosisTerm
+)

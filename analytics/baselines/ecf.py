@@ -1,28 +1,15 @@
 """Kasabov's evolving classifier function (Wang 2008, section 2.1.2): balls that read as rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from analytics.baselines.base import TINY, SupportClassifier
+from analytics.findings import Rule
 from analytics.types import Indices, Matrix
 
 _LEVELS = ("low", "medium", "high")
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A rule node: how many training samples it holds, and each gene's level in them, highest first."""
-
-    label: str
-    levels: tuple[tuple[str, str], ...]
-    samples: int
-
-    def __str__(self) -> str:
-        conditions = " AND ".join(f"{gene} is {level}" for gene, level in self.levels)
-        return f"IF {conditions} THEN {self.label} ({self.samples} sample{'s' * (self.samples != 1)})"
 
 
 class RuleNodes:
@@ -67,17 +54,15 @@ class Ecf(SupportClassifier):
     def rules(self, genes: Sequence[str]) -> list[Rule]:
         """The rules, broadest first. `genes` names the columns; a level is a third of the range 0..1."""
         levels = np.digitize(self.medians_, [1 / 3, 2 / 3])
-        return [
-            Rule(
-                label=str(self.classes_[self.nodes_.codes[node]]),
-                levels=tuple(
-                    (genes[gene], _LEVELS[levels[node, gene]])
-                    for gene in np.argsort(-self.medians_[node], kind="stable")
-                ),
-                samples=int(self.held_[node]),
+        rules = []
+        for node in np.argsort(-self.held_, kind="stable"):
+            label, held = str(self.classes_[self.nodes_.codes[node]]), int(self.held_[node])
+            highest_first = np.argsort(-self.medians_[node], kind="stable")
+            condition = " AND ".join(
+                f"{genes[gene]} is {_LEVELS[levels[node, gene]]}" for gene in highest_first
             )
-            for node in np.argsort(-self.held_, kind="stable")
-        ]
+            rules.append(Rule(label, f"IF {condition} THEN {label} ({held} sample{'s' * (held != 1)})", held))
+        return rules
 
     def _learn(self, X: Matrix, codes: Indices) -> None:
         self.nodes_ = nodes = RuleNodes(X, codes, self.min_radius, self.max_radius)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.stats import hypergeom
+from scipy.special import gammaln
 
 from analytics.statistics.fdr import fdr
-from analytics.types import Indices
+from analytics.types import Indices, Vector
 
 # Measured members that a set must have: a smaller set cannot be significant, a larger one says little.
 SMALLEST_SET, LARGEST_SET = 5, 500
@@ -42,19 +42,16 @@ def enriched_sets(
     listed, background = len(genes), int(annotated.sum())
     if not listed or not len(tested):
         return []
-    hits = membership[genes][:, tested].toarray() > 0
-    counts, sizes = hits.sum(axis=0), sizes[tested]
-    # Thousands of sets share a few hundred pairs of count and size.
-    pairs, pair_of_set = np.unique(counts * (LARGEST_SET + 1) + sizes, return_inverse=True)
-    count, size = np.divmod(pairs, LARGEST_SET + 1)
-    p_values = np.clip(hypergeom.sf(count - 1, background, size, listed), 0, 1)[pair_of_set]
+    hits = membership[genes][:, tested].tocsc()
+    sizes = sizes[tested]
+    p_values = _hypergeometric_tail(hits.sum(axis=0), sizes, listed, background)
     adjusted = fdr(p_values)
 
     found: list[EnrichedSet] = []
     for best in np.argsort(p_values, kind="stable"):
         if adjusted[best] > max_fdr or len(found) == limit:
             break
-        rows = set(genes[hits[:, best]].tolist())
+        rows = set(genes[hits.indices[hits.indptr[best] : hits.indptr[best + 1]]].tolist())
         repeats = (len(rows & {*old.hits}) >= _SAME_STORY * len(rows | {*old.hits}) for old in found)
         if len(rows) > 1 and not any(repeats):
             found.append(
@@ -70,3 +67,17 @@ def enriched_sets(
                 )
             )
     return found
+
+
+def _hypergeometric_tail(hits: Indices, sizes: Indices, listed: int, background: int) -> Vector:
+    """The chance of so many hits or more. One table serves all sets: scipy's `sf` is ten times slower."""
+    log_factorial = gammaln(np.arange(background + 1) + 1)
+
+    def log_choose(n: Indices | int, k: Indices | int) -> Vector:
+        ways = log_factorial[n] - log_factorial.take(k, mode="clip") - log_factorial.take(n - k, mode="clip")
+        return np.where((k >= 0) & (k <= n), ways, -np.inf)
+
+    size, count = np.ogrid[: sizes.max() + 1, : min(listed, int(sizes.max())) + 1]
+    ways = log_choose(size, count) + log_choose(background - size, listed - count)
+    chances = np.exp(ways - log_choose(background, listed))
+    return np.asarray(np.minimum(chances[:, ::-1].cumsum(axis=1)[:, ::-1][sizes, hits], 1))

@@ -1,76 +1,136 @@
-"""Kaplan-Meier curves and the log-rank test, both read off one table of who is at risk."""
+"""Kaplan-Meier curves, log-rank tests and Cox regression, by statsmodels. Ties follow Efron."""
 
+import warnings
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.stats import chi2, rankdata
+from statsmodels.duration.hazard_regression import PHReg
+from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
+from analytics.findings import SurvivalGroup, SurvivalPoint
 from analytics.types import Labels, Mask, Matrix, Vector
 
+# The cost of a Cox model's information matrix grows with the square of its width.
+_TESTS_AT_ONCE = 40
+# A standard error, per standard deviation of the term, that only an estimate on its way to infinity has.
+_DIVERGED = 10
+
 
 @dataclass(frozen=True)
-class Curve:
-    """The estimate just after each time at which someone in the group died or was last seen."""
+class Outcomes:
+    """For each patient: the time, whether the event ended it, and the stratum, such as the cohort."""
 
-    group: str
-    patients: int
-    deaths: int
     times: Vector
-    survival: Vector
-    at_risk: Vector  # just before that time
+    events: Mask
+    strata: Labels
 
-    @property
-    def median(self) -> float | None:
-        """The first time at which survival is one half or less."""
-        reached = self.times[self.survival <= 0.5 + 1e-12]
-        return float(reached[0]) if len(reached) else None
+    def __getitem__(self, rows: Labels) -> Outcomes:
+        return Outcomes(self.times[rows], self.events[rows], self.strata[rows])
 
 
 @dataclass(frozen=True)
-class LogRank:
-    statistic: float  # chi-square
-    degrees_of_freedom: int
-    p_value: float
+class CoxFit:
+    """For each term, NaN if its estimate is infinite: the log hazard ratio, its standard error, and the
+    p-value of Grambsch and Therneau's (1994) test for a trend of the ratio with the rank of time."""
+
+    coefficients: Vector
+    errors: Vector
+    proportional_hazards_p: Vector
 
 
-class RiskTable:
-    """Groups x distinct times: how many died, how many left the study either way, how many were at risk."""
+class Unidentifiable(ValueError):
+    """The patients cannot tell the terms of a Cox model apart."""
 
-    def __init__(self, times: Vector, died: Mask, groups: Labels) -> None:
-        self._groups, group = np.unique(groups, return_inverse=True)
-        self._times, time = np.unique(times, return_inverse=True)
-        shape = len(self._groups), len(self._times)
-        cells = np.ravel_multi_index((group, time), shape)
-        self._deaths = np.bincount(cells[died], None, np.prod(shape)).reshape(shape)
-        self._exits = np.bincount(cells, None, np.prod(shape)).reshape(shape)
-        self._at_risk: Matrix = self._exits[:, ::-1].cumsum(axis=1, dtype=float)[:, ::-1]
 
-    def curves(self) -> list[Curve]:
-        curves = []
-        for row, group in enumerate(self._groups):
-            steps = self._exits[row] > 0
-            deaths, at_risk = self._deaths[row, steps], self._at_risk[row, steps]
-            survival = np.cumprod(1 - deaths / at_risk)
-            curves.append(
-                Curve(str(group), int(at_risk[0]), int(deaths.sum()), self._times[steps], survival, at_risk)
-            )
-        return curves
+def kaplan_meier(name: str, outcomes: Outcomes, max_points: int | None = None) -> SurvivalGroup:
+    """The curve has a point for each time at which someone had the event or was last seen."""
+    patients, times = len(outcomes.times), np.unique(outcomes.times)
+    survival = np.ones(len(times))
+    if outcomes.events.any():
+        estimate = SurvfuncRight(outcomes.times, outcomes.events)
+        survival = np.r_[1, estimate.surv_prob][np.searchsorted(estimate.surv_times, times, "right")]
+    at_risk = patients - np.searchsorted(np.sort(outcomes.times), times)
+    halved = times[survival <= 0.5 + 1e-12]
+    kept = np.linspace(0, len(times) - 1, min(max_points or len(times), len(times))).round().astype(int)
+    points = map(
+        SurvivalPoint, times[kept].tolist(), survival[kept].tolist(), at_risk[kept].tolist(), strict=True
+    )
+    median = float(halved[0]) if len(halved) else None
+    curve = (SurvivalPoint(0.0, 1.0, patients), *points)
+    return SurvivalGroup(name, patients, int(outcomes.events.sum()), median, curve)
 
-    def log_rank(self) -> LogRank | None:
-        """For any number of groups. None unless someone died while two groups were at risk."""
-        deaths, at_risk = self._deaths.sum(axis=0), self._at_risk.sum(axis=0)
-        shares = self._at_risk / at_risk
-        excess = self._deaths.sum(axis=1) - shares @ deaths
-        spread = deaths * (at_risk - deaths) / np.maximum(at_risk - 1, 1)  # hypergeometric, for ties
-        covariance = np.diag(shares @ spread) - (shares * spread) @ shares.T
-        variances, axes = np.linalg.eigh(covariance)
-        informative = variances > 1e-9 * max(variances.max(), 1)
-        if not informative.any():
-            return None
-        statistic = float(np.sum((excess @ axes[:, informative]) ** 2 / variances[informative]))
-        freedom = int(informative.sum())
-        return LogRank(statistic, freedom, float(chdtrc(freedom, statistic)))
+
+def log_rank(outcomes: Outcomes, groups: Labels) -> tuple[float, float] | None:
+    """The chi-square and its p-value. None unless an event befell a stratum with two groups at risk."""
+    telling = np.zeros(len(groups), bool)
+    for stratum in np.unique(outcomes.strata[outcomes.events]):
+        inside = outcomes.strata == stratum
+        at_risk = inside & (outcomes.times >= outcomes.times[inside & outcomes.events].min())
+        telling |= at_risk & (len(np.unique(groups[at_risk])) > 1)
+    if not telling.any():
+        return None
+    outcomes, (names, codes) = outcomes[telling], np.unique(groups[telling], return_inverse=True)
+    strata = outcomes.strata if len(np.unique(outcomes.strata)) > 1 else None
+    try:
+        statistic = float(survdiff(outcomes.times, outcomes.events.astype(int), codes, strata=strata)[0])
+    except np.linalg.LinAlgError:
+        return None
+    return statistic, float(chi2.sf(statistic, len(names) - 1))
+
+
+def adjusted_log_rank(outcomes: Outcomes, splits: Matrix, covariates: Matrix) -> tuple[Vector, Vector]:
+    """For each column of `splits`, Cox's score test beside the covariates: chi-squares and p-values.
+
+    It is the log-rank test if there is no covariate, and needs one fit however many columns there are.
+    """
+    width = covariates.shape[1]
+    fitted = cox(outcomes, covariates).coefficients if width else np.empty(0)
+    if np.isnan(fitted).any():
+        raise Unidentifiable
+    statistics = []
+    for start in range(0, splits.shape[1], _TESTS_AT_ONCE):
+        some = splits[:, start : start + _TESTS_AT_ONCE]
+        model, null = _model(outcomes, np.hstack([covariates, some])), np.r_[fitted, np.zeros(some.shape[1])]
+        score, information = model.score(null)[width:], -model.hessian(null)
+        shared = information[:width, width:]
+        explained = np.sum(shared * np.linalg.solve(information[:width, :width], shared), axis=0)
+        variance = np.diag(information)[width:] - explained
+        statistics.extend(score**2 / np.where(variance > 1e-8, variance, np.nan))
+    return np.array(statistics), np.asarray(chi2.sf(statistics, 1))
+
+
+def cox(outcomes: Outcomes, terms: Matrix) -> CoxFit:
+    """Each stratum has its own baseline hazard."""
+    centred = terms.astype(float)
+    for stratum in np.unique(outcomes.strata):
+        centred[outcomes.strata == stratum] -= centred[outcomes.strata == stratum].mean(axis=0)
+    spread = centred.std(axis=0)
+    if not outcomes.events.any() or (spread <= 1e-9 * np.abs(terms).max(axis=0)).any():
+        raise Unidentifiable
+    if np.linalg.matrix_rank(centred / spread, tol=1e-6) < len(spread):
+        raise Unidentifiable
+    try:
+        with warnings.catch_warnings(action="ignore"):  # divergence is told from the errors
+            fit = _model(outcomes, centred / spread).fit(maxiter=25)
+            errors = np.where(fit.bse < _DIVERGED, fit.bse, np.nan)
+            residuals = fit.schoenfeld_residuals
+    except np.linalg.LinAlgError:
+        raise Unidentifiable from None
+    known = outcomes.events & np.isfinite(residuals).all(axis=1)
+    ranks = rankdata(outcomes.times)[known]
+    ranks -= ranks.mean()
+    trends = ranks @ residuals[known] @ fit.cov_params()
+    statistics = known.sum() * trends**2 / (errors**2 * (ranks @ ranks or np.nan))
+    return CoxFit(
+        np.where(np.isnan(errors), np.nan, fit.params) / spread, errors / spread, chi2.sf(statistics, 1)
+    )
+
+
+def _model(outcomes: Outcomes, terms: Matrix) -> PHReg:
+    strata = np.unique(outcomes.strata, return_inverse=True)[1]
+    return PHReg(outcomes.times, terms, outcomes.events.astype(int), strata=strata, ties="efron")
 
 
 def split_at_median(values: Vector) -> Labels:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from analytics.findings import Scale
 from analytics.registry import DEFAULT_SELECTOR
 from app.cli.discovery import task_table
 from app.cli.options import DataDir, Force, Format, existing_files, knowledge_base
@@ -43,11 +44,14 @@ def add(
     ] = None,
     patient: Annotated[str | None, typer.Option(help="The column that tells whose sample it is.")] = None,
     selector: Annotated[str, typer.Option(help="How genes are chosen.")] = DEFAULT_SELECTOR,
+    scale: Annotated[Scale | None, typer.Option(help="What the values are. By default it is found.")] = None,
     data_dir: DataDir = None,
 ) -> None:
     """Add your own cohort. Each label column becomes the task NAME-COLUMN."""
     with knowledge_base(data_dir) as kb:
-        job = kb.cohorts.add(name, expression, samples, label or (), patient=patient, selector=selector)
+        job = kb.cohorts.add(
+            name, expression, samples, label or (), patient=patient, selector=selector, scale=scale
+        )
         _report(kb, follow(kb, job), [job.subject])
 
 
@@ -72,7 +76,7 @@ def cohorts(format: Format = "text", data_dir: DataDir = None) -> None:
         show(
             kb.cohorts.every(),
             format,
-            columns("id", "samples", "features", "mapped_features", "tasks", "source"),
+            columns("id", "samples", "features", "mapped_features", "scale", "tasks", "source"),
         )
 
 
@@ -131,7 +135,7 @@ def _report(kb: KnowledgeBase, job: Job, cohort_ids: Iterable[str]) -> None:
     tasks, notes = [kb.tasks.describe(task_id) for task_id in job.tasks], list(job.notes)
     for cohort in map(kb.cohorts.get, dict.fromkeys(cohort_ids)):
         features = f"{cohort.features} features, {cohort.mapped_features} of them known genes"
-        say(f"{cohort.id}: {cohort.samples} samples; {features}.")
+        say(f"{cohort.id}: {cohort.samples} samples; {features}; scale {cohort.scale}.")
         notes += cohort.notes
     for note in dict.fromkeys([*notes, *(note for task in tasks for note in task.notes)]):
         say(f"Note: {note}")

@@ -1,16 +1,17 @@
 """Reading what is known about tasks, classes and genes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from analytics.features import Feature
+from analytics.findings import Grouping, HazardRatio, Network, SurvivalTest, Treatment, TreatmentGroup
 from app.cli.options import Class, DataDir, Format, Task, knowledge_base
 from app.cli.output import columns, line, percent, say, show, table
 
 if TYPE_CHECKING:
     from app.knowledge import views
-    from ontology import facts
 
 _GENE_COLUMNS = (
     "class",
@@ -25,6 +26,10 @@ _GENE_COLUMNS = (
 )
 _UNRELIABLE = "Unreliable: this task does not beat chance, so the genes that it finds important may be noise."
 
+Endpoint = Annotated[str | None, typer.Option(help="Such as pfs. By default, overall survival.")]
+Time = Annotated[str | None, typer.Option(help="With --event, names an endpoint by its columns.")]
+Event = Annotated[str | None, typer.Option(help="A column in which 1 is the event, or COLUMN=VALUE.")]
+
 
 def tasks(format: Format = "text", data_dir: DataDir = None) -> None:
     """List the tasks, with their leak-free performance."""
@@ -36,7 +41,11 @@ def genes(task: Task, label: Class = None, format: Format = "text", data_dir: Da
     """List each class's discriminant genes, best first."""
     with knowledge_base(data_dir) as kb:
         by_class = sorted(kb.discovery.discriminant_genes(task, label), key=lambda gene: gene.label)
-        show(by_class, format, columns(*_GENE_COLUMNS, "stability", "reliable"))
+        several = any(
+            gene.studies and (gene.studies > 1 or gene.compared_within != "cohort") for gene in by_class
+        )
+        across = ("rank_difference", "compared_within", "studies_agreeing", "studies") * several
+        show(by_class, format, columns(*_GENE_COLUMNS, *across, "stability", "reliable"))
         if not kb.tasks.get(task).reliable:
             say(_UNRELIABLE)
 
@@ -59,20 +68,42 @@ def enrichment(task: Task, label: Class = None, format: Format = "text", data_di
 
 
 def survival(
-    task: Task,
-    by: Annotated[
-        Literal["gene", "attribute", "prediction"] | None, typer.Option(help="How to group patients.")
-    ] = None,
+    task: Annotated[str, typer.Argument(help="A task, or a cohort.", show_default=False)],
+    by: Annotated[Grouping | None, typer.Option(help="How to group patients.")] = None,
     name: Annotated[str | None, typer.Option(help="Any measured gene, or any attribute.")] = None,
+    endpoint: Endpoint = None,
+    time: Time = None,
+    event: Event = None,
     format: Format = "text",
     data_dir: DataDir = None,
 ) -> None:
     """Log-rank tests. The JSON also holds the Kaplan-Meier curves."""
     with knowledge_base(data_dir) as kb:
-        tests = kb.discovery.survival(task, by, name)
+        is_cohort = task in kb.repository.cohorts() and task not in kb.repository.tasks()
+        ask = kb.discovery.cohort_survival if is_cohort else kb.discovery.survival
+        tests = ask(task, by, name, endpoint=endpoint, time=time, event=event)
     show(tests, format, _survival)
     if not tests:
         say("Tests need ten patients and five deaths, from columns such as os_event and os_months.")
+
+
+def cox(
+    cohorts: Annotated[list[str], typer.Argument(help="One or more. Each is a stratum.", show_default=False)],
+    gene: Annotated[list[str] | None, typer.Option(help="May repeat.")] = None,
+    column: Annotated[list[str] | None, typer.Option(help="Of the sample table. May repeat.")] = None,
+    strata: Annotated[list[str] | None, typer.Option(help="A column to stratify by. May repeat.")] = None,
+    endpoint: Endpoint = None,
+    time: Time = None,
+    event: Event = None,
+    format: Format = "text",
+    data_dir: DataDir = None,
+) -> None:
+    """Cox regression on genes and clinical columns together: hazard ratios, with 95% intervals."""
+    with knowledge_base(data_dir) as kb:
+        terms = kb.discovery.cox(
+            cohorts, gene or (), column or (), strata=strata or (), endpoint=endpoint, time=time, event=event
+        )
+    show(terms, format, _cox)
 
 
 def treatments(task: Task, format: Format = "text", data_dir: DataDir = None) -> None:
@@ -108,7 +139,7 @@ def task_table(found: Sequence[views.DefinedTask]) -> None:
     )
 
 
-def gene_name(feature: facts.Feature) -> str:
+def gene_name(feature: Feature) -> str:
     return feature.symbol or feature.name
 
 
@@ -123,14 +154,21 @@ def _gene(found: Sequence[views.Gene]) -> None:
         line(f"{term.id}  {term.name}")
 
 
-def _survival(tests: Sequence[facts.SurvivalTest]) -> None:
-    columns("by", "name", "p_value", "fdr", "deaths/patients", "reliable", "caveat")(
-        [vars(test) | {"deaths/patients": test.deaths} for test in tests]
-    )
+def _survival(tests: Sequence[SurvivalTest]) -> None:
+    columns(
+        "by", "name", "endpoint", "p_value", "fdr", "adjusted_for", "deaths/patients", "reliable", "caveat"
+    )([vars(test) | {"deaths/patients": test.deaths} for test in tests])
 
 
-def _treatments(found: Sequence[views.Treatment]) -> None:
-    def row(treatment: views.Treatment, group: facts.TreatmentGroup) -> tuple[object, ...]:
+def _cox(terms: Sequence[HazardRatio]) -> None:
+    columns("term", "hazard_ratio", "low", "high", "p_value", "proportional_hazards_p", "per")(terms)
+    line(f"Endpoint {terms[0].endpoint}: {terms[0].events} events in {terms[0].patients} patients.")
+    for caveat in dict.fromkeys(term.caveat for term in terms if term.caveat):
+        line(f"{', '.join(term.term for term in terms if term.caveat == caveat)}: {caveat}")
+
+
+def _treatments(found: Sequence[Treatment]) -> None:
+    def row(treatment: Treatment, group: TreatmentGroup) -> tuple[object, ...]:
         drugs = ("exactly " if treatment.regimen else "") + " + ".join(treatment.drugs)
         genes = ", ".join(f"{gene_name(one.feature)} {one.direction} ({one.patients})" for one in group.genes)
         return drugs, group.treated, group.status, group.patients, genes
@@ -144,7 +182,7 @@ def _treatments(found: Sequence[views.Treatment]) -> None:
         line(_UNRELIABLE)
 
 
-def _networks(found: Sequence[views.Network]) -> None:
+def _networks(found: Sequence[Network]) -> None:
     table(
         ("class", "hub", "score"),
         ((one.label, gene_name(hub.feature), hub.score) for one in found for hub in one.hubs),

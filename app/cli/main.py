@@ -25,6 +25,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         discovery.gene,
         discovery.enrichment,
         discovery.survival,
+        discovery.cox,
         discovery.treatments,
         discovery.networks,
     ],

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from analytics.findings import Rules
 from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, PANEL_TOLERANCE, SELECTORS
 from app.cli.discovery import gene_name
 from app.cli.options import DataDir, Force, Format, Task, html_file, knowledge_base
@@ -144,7 +145,7 @@ def _evaluation(tasks: Sequence[views.Task]) -> None:
         line(note)
 
 
-def _comparison(comparison: facts.Comparison) -> None:
+def _comparison(comparison: facts.TaskComparison) -> None:
     line(f"{comparison.protocol} Guessing scores {percent(comparison.chance)}.")
     table(
         ("classifier", "selector", "accuracy", "balanced accuracy", "p against best", "0% to 100%"),
@@ -168,7 +169,7 @@ def _comparison(comparison: facts.Comparison) -> None:
         line(f"Genes that most selectors agree on{mark}: {genes}")
 
 
-def _panel(found: facts.Panel) -> None:
+def _panel(found: facts.TaskPanel) -> None:
     line(found.protocol)
     table(
         ("genes", "balanced accuracy", "0% to 100%"),
@@ -185,7 +186,7 @@ def _panel(found: facts.Panel) -> None:
     line(f"Balanced accuracy of the whole search: {percent(found.balanced_accuracy, found.interval)}")
 
 
-def _rules(found: views.Rules) -> None:
+def _rules(found: Rules) -> None:
     for one in found.rules:
         line(one.rule)
     if not found.rules:

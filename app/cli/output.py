@@ -35,10 +35,11 @@ def show[Item](
     """JSON and TSV have the shape that REST gives."""
     from pydantic_core import to_json
 
-    from app.tables import as_rows, tsv_lines
+    from app.tables import as_json, as_rows, tsv_lines
 
     if format == "json":
-        sys.stdout.buffer.write(to_json({"items": items, "total": len(items)}, indent=2) + b"\n")
+        listing = {"items": list(map(as_json, items)), "total": len(items)}
+        sys.stdout.buffer.write(to_json(listing, indent=2) + b"\n")
     elif format == "tsv":
         sys.stdout.buffer.writelines(text.encode() for text in tsv_lines(as_rows(items)))
     elif items:

@@ -2,35 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 
-from analytics.statistics.contrasts import contrast_classes
-from analytics.statistics.network.hubs import class_networks
+import numpy as np
+
+from analytics.findings import Findings, Network, Support
+from analytics.statistics.network.correlation import class_rows
+from analytics.statistics.network.hubs import MIN_SAMPLES, class_networks
 from app.discovery.evidence import Evidence
-from app.discovery.genes import discriminant_genes, enrichment
+from app.discovery.genes import class_genes
 from app.discovery.survival import survival_tests
 from app.discovery.treatments import treatments
 from app.genes.catalogue import Catalogue
-from ontology.facts import Edge, Findings, Hub, Network, Support
 
 
 def discover(evidence: Evidence, supports: Sequence[Support], catalogue: Catalogue) -> Findings:
-    """The discriminant genes keep the order of `supports`."""
-    contrasts = contrast_classes(evidence.X, evidence.y)
-    genes = tuple(discriminant_genes(evidence, supports, contrasts))
+    """Within a class, the discriminant genes keep the order of `supports`."""
+    genes, enrichment = class_genes(evidence, supports, catalogue)
     return Findings(
-        discriminant_genes=genes,
-        enrichment=tuple(enrichment(evidence, supports, contrasts, catalogue)),
-        survival=tuple(survival_tests(evidence, [gene.feature for gene in genes])),
+        discriminant_genes=tuple(genes),
+        enrichment=tuple(enrichment),
+        survival=tuple(survival_tests(evidence, genes)),
         treatments=tuple(treatments(evidence)),
-        networks=tuple(_networks(evidence)),
+        networks=tuple(network for network in _networks(evidence) if network.hubs),
     )
 
 
 def _networks(evidence: Evidence) -> Iterator[Network]:
-    features = evidence.features
-    for network in class_networks(evidence.X, evidence.y):
-        hubs = tuple(Hub(features[hub.column], hub.score) for hub in network.hubs)
-        edges = tuple(
-            Edge(features[e.source], features[e.target], e.correlation, e.fdr) for e in network.edges
-        )
-        if hubs:
-            yield Network(network.label, hubs, edges)
+    """Each in its class's largest batch: across batches, genes would correlate by their platform."""
+    for label in np.unique(evidence.y):
+        rows = max((it.rows[class_rows(evidence.y[it.rows] == label)] for it in evidence.batches), key=len)
+        if len(rows) >= MIN_SAMPLES:
+            yield from class_networks(evidence.X[rows], evidence.y[rows], features=evidence.features)

@@ -26,11 +26,16 @@ def by_known_attribute(patients: Sequence[Clinical], name: str) -> Labels:
     return np.array([KNOWN_ATTRIBUTES[name](patient) or "" for patient in patients])
 
 
+def spelt_alike(cells: Sequence[str]) -> Labels:
+    """Cells that differ only in case or padding take the first one's spelling."""
+    spellings: dict[str, str] = {}
+    return np.array([spellings.setdefault(cell.strip().casefold(), cell.strip()) for cell in cells])
+
+
 def by_cells(cells: Sequence[str]) -> Labels:
     """A column's own values if they are few, its halves if it is numeric, and else no groups."""
-    spellings: dict[str, str] = {}
-    names = np.array([spellings.setdefault(cell.strip().casefold(), cell.strip()) for cell in cells])
-    if len(spellings.keys() - {""}) <= MAX_GROUPS:
+    names = spelt_alike(cells)
+    if len(set(names.tolist()) - {""}) <= MAX_GROUPS:
         return names
     numbers = pd.to_numeric(np.char.replace(names, ",", "."), errors="coerce").astype(float)
     if np.isnan(numbers[names != ""]).mean() > 0.1:

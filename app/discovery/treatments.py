@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal
 
 from scipy.stats import fisher_exact
 
+from analytics.findings import GeneCount, Status, Treatment, TreatmentGroup
 from app.discovery.evidence import Evidence
-from ontology.facts import GeneCount, Treatment, TreatmentGroup
 
 # Patients needed with a drug or regimen, and again without it.
 MIN_PATIENTS = 5
 GENES_PER_GROUP = 10
 
-_STATUSES: tuple[Literal["alive", "dead"], ...] = ("alive", "dead")
+_STATUSES: tuple[Status, ...] = ("alive", "dead")
 
 
 def treatments(evidence: Evidence) -> Iterator[Treatment]:
@@ -39,15 +38,16 @@ def treatments(evidence: Evidence) -> Iterator[Treatment]:
                 for status in _STATUSES
             )
             counts = [group.patients for group in groups]
-            yield Treatment(drugs, groups, float(fisher_exact([counts[:2], counts[2:]]).pvalue), is_regimen)
+            p_value = float(fisher_exact([counts[:2], counts[2:]]).pvalue)
+            yield Treatment(drugs, is_regimen, groups, p_value, evidence.reliable)
 
 
-def _group(
-    evidence: Evidence, arm: list[int], treated: bool, status: Literal["alive", "dead"]
-) -> TreatmentGroup:
+def _group(evidence: Evidence, arm: list[int], treated: bool, status: Status) -> TreatmentGroup:
     rows = [row for row in arm if evidence.clinical[row].status == status]
     counts = Counter(
-        (gene.column, gene.direction) for row in rows for gene in evidence.diagnoses[row].important_genes
+        (evidence.columns[gene.feature.name], gene.direction)
+        for row in rows
+        for gene in evidence.diagnoses[row].important_genes
     )
     genes = [GeneCount(evidence.features[column], direction, n) for (column, direction), n in counts.items()]
     genes.sort(key=lambda gene: (-gene.patients, gene.feature.name, gene.direction))

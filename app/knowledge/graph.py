@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from analytics.findings import Findings
 from app.genes.catalogue import load_catalogue
-from app.knowledge.measurements import gene_columns
+from app.knowledge.measurements import found_scale, gene_columns
 from app.storage import chunks, cohorts, definitions, ontologies, profiles, samples, tasks
 from app.storage.database import Connection
 from app.storage.documents import StoredTask
@@ -49,11 +50,12 @@ def _put_cohort(db: Connection, cohort_id: str) -> None:
     cohort = cohorts.every(db)[cohort_id]
     features = gene_columns(names := profiles.features(db, cohort.platform)).values()
     profiles.set_mapped(db, cohort.platform, sum(feature.gene is not None for feature in features))
+    cohorts.set_found_scale(db, cohort_id, found_scale(db, cohort))
     shape = len(cohorts.members(db, cohort_id)), len(names)
     put(db, [facts.Cohort(cohort.id, cohort.study, *shape, cohort.digest, cohort.source)])
 
 
-def put_task(db: Connection, task: StoredTask, findings: facts.Findings) -> None:
+def put_task(db: Connection, task: StoredTask, findings: Findings) -> None:
     metrics = {name: getattr(task.evaluation, name) for name in _HEADLINE_METRICS}
     definition = task.definition
     put(db, [facts.Task(definition.id, definition.title, task.model.classes, task.model, metrics, findings)])
@@ -85,7 +87,10 @@ def everything(db: Connection) -> None:
             db,
             filter(
                 None,
-                (tasks.analysis(db, task_id, facts.Comparison), tasks.analysis(db, task_id, facts.Panel)),
+                (
+                    tasks.analysis(db, task_id, facts.TaskComparison),
+                    tasks.analysis(db, task_id, facts.TaskPanel),
+                ),
             ),
         )
     put(db, (_sample(db, sample) for sample in samples.every(db)))

@@ -4,15 +4,17 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from analytics.features import Feature
+from analytics.findings import Scale
+from analytics.statistics.scale import batches_of, some_of
 from analytics.types import Labels, Mask, Matrix, Vector
 from app.errors import NotFound
 from app.genes.catalogue import is_control, load_catalogue
-from app.storage import profiles, samples
+from app.storage import cohorts, profiles, samples
 from app.storage.cohorts import StoredCohort
 from app.storage.database import Connection
 
@@ -22,6 +24,15 @@ def gene_columns(names: tuple[str, ...]) -> dict[int, Feature]:
     """A platform's features by column, without its control probes: those are never offered as genes."""
     features = enumerate(load_catalogue().features(names))
     return {column: feature for column, feature in features if not is_control(feature.name)}
+
+
+def found_scale(db: Connection, cohort: StoredCohort) -> Scale | Literal["mixed"]:
+    """From some of its samples."""
+    columns = list(gene_columns(profiles.features(db, cohort.platform)))
+    if not (columns and (members := cohorts.members(db, cohort.id))):
+        return "unknown"
+    first, *more = batches_of(profiles.matrix(db, cohort.id, some_of(np.array(members)).tolist(), columns))
+    return "mixed" if more else first.scale
 
 
 def is_flat(values: Vector) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from analytics.diagnosis.results import Diagnosis, GeneEvidence
 from analytics.types import Labels, Matrix
-from app.discovery.evidence import Evidence
+from app.discovery.evidence import Evidence, Explained, Origin
 from app.errors import Conflict
 from app.genes.abundance import Kind
 from app.genes.any_platform import AnyPlatformDiagnoser
@@ -83,9 +83,11 @@ class Reference:
             None if diagnosis.duplicate_of is None else ids[diagnosis.duplicate_of],
         )
 
-    def evidence(self, out_of_fold: tuple[Diagnosis, ...] = ()) -> Evidence:
+    def evidence(self, out_of_fold: Sequence[Explained] = ()) -> Evidence:
         """What discovery works from."""
-        data = self.data
+        data, cohort = self.data, self.data.cohort
+        # The studies of a matrix that was merged by hand need not share a platform.
+        studies = [self.task.definition.study(cells) or cohort.study for cells in data.attributes]
         return Evidence(
             self.task.definition.id,
             data.X,
@@ -96,6 +98,7 @@ class Reference:
             data.patients,
             self.task.definition.label_columns[-1],
             self.task.model.reliable,
+            [Origin(cohort.id, study, scale=cohort.scale) for study in studies],
         )
 
     def _ranked(self, genes: Iterable[GeneEvidence]) -> tuple[ImportantGene, ...]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from analytics.findings import Scale
 from app.readers.files import Upload
 from app.storage.documents import TaskDefinition
 
@@ -38,6 +39,7 @@ class AddCohort(_Request):
     labels: tuple[str, ...]
     patient: str | None
     selector: str
+    scale: Scale | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from analytics.diagnosis.fitting import TooFewPatients, fit_task
 from analytics.diagnosis.results import Evaluation, Parameters
+from analytics.findings import Findings, Support
 from app.discovery.findings import discover
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
@@ -31,7 +32,7 @@ _FITTING_SHARE = 0.85
 @dataclass(frozen=True)
 class Trained:
     task: StoredTask
-    findings: facts.Findings
+    findings: Findings
     diagnoses: dict[str, StoredDiagnosis]
     model_file: bytes | None = None
 
@@ -130,7 +131,9 @@ def train(
         for id_, diagnosis in zip(known.ids, fit.diagnoses, strict=True)
     }
     findings = discover(
-        reference.evidence(fit.diagnoses), _supports(model, labels, diagnoses), load_catalogue()
+        reference.evidence([one.prediction for one in diagnoses.values()]),
+        _supports(model, labels, diagnoses),
+        load_catalogue(),
     )
     if not is_reference.all():
         others = data.rows(np.flatnonzero(~is_reference).tolist())
@@ -161,7 +164,7 @@ def _without_calls(evaluation: Evaluation) -> Evaluation:
 
 def _supports(
     model: facts.Model, labels: Mapping[str, str], diagnoses: Mapping[str, StoredDiagnosis]
-) -> list[facts.Support]:
+) -> list[Support]:
     """Ask the discriminant-gene query of the triples that these diagnoses are about to become."""
     catalogue = load_catalogue()
     drafts = (

@@ -1,12 +1,12 @@
 """What the knowledge base answers with. REST serves these as they are."""
 
-from dataclasses import asdict
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from analytics.diagnosis.results import Coverage, Evaluation
-from analytics.features import Direction, Feature
+from analytics.features import Direction
+from analytics.findings import DiscriminantGene, Scale
 from ontology import facts
 
 
@@ -42,92 +42,6 @@ class Task(DefinedTask):
     method: str
     settings: dict[str, facts.Setting]
     model_version: str
-
-
-class DiscriminantGene(View):
-    """A gene that is important for many of a class's samples and few of the others."""
-
-    task: str
-    label: str = Field(serialization_alias="class", examples=["medulloblastoma"])
-    feature: str = Field(examples=["M93119_at"])
-    symbol: str | None = Field(examples=["INSM1"])
-    entrez: str | None = Field(examples=["3642"])
-    direction: Direction
-    support: float
-    support_outside: float
-    snr: float | None
-    fold_change: float | None
-    mean: float | None
-    sd: float | None
-    mean_outside: float | None
-    sd_outside: float | None
-    t_statistic: float | None
-    p_value: float | None
-    fdr: float | None
-    stability: float | None
-    reliable: bool
-    """False when the task does not beat chance."""
-
-    @classmethod
-    def of(cls, task: str, gene: facts.DiscriminantGene) -> Self:
-        return cls.model_validate(asdict(gene) | _feature_fields(gene.feature) | {"task": task})
-
-
-class Enrichment(View):
-    """A GO term or pathway that annotates more of a class's genes than the measured background predicts."""
-
-    label: str = Field(serialization_alias="class")
-    term: str = Field(examples=["GO:0007420"])
-    name: str
-    symbols: tuple[str, ...]
-    class_genes: int
-    term_genes: int
-    background_genes: int
-    fold_enrichment: float
-    p_value: float
-    fdr: float
-    reliable: bool = True
-    """Always true: it takes no gene from a task that does not beat chance."""
-
-
-class Treatment(View):
-    """An association only: treatment was not given at random."""
-
-    drugs: tuple[str, ...]
-    regimen: bool
-    """Whether `treated` means having had exactly these drugs."""
-    groups: tuple[facts.TreatmentGroup, ...]
-    p_value: float | None
-    """Of status against treatment."""
-    reliable: bool
-    """False when the task that chose the genes does not beat chance."""
-    evidence: Literal["association only"] = "association only"
-
-
-class Network(View):
-    label: str = Field(serialization_alias="class")
-    hubs: tuple[facts.Hub, ...]
-    edges: tuple[facts.Edge, ...]
-    reliable: bool = True
-    """Always true: it needs only the observed labels. Judge an edge by its `fdr`."""
-
-
-class Rule(View):
-    label: str = Field(serialization_alias="class")
-    rule: str = Field(examples=["IF GFAP is high AND INSM1 is low THEN glioma (7 samples)"])
-    samples: int
-    """The class's samples that the rule covers."""
-
-
-class Rules(View):
-    task: str
-    samples: int
-    """How many of the reference's samples the rules were learned from."""
-    protocol: str
-    balanced_accuracy: float
-    interval: tuple[float, float]
-    rules: tuple[Rule, ...]
-    """Broadest first. There are none unless both they and the task beat chance."""
 
 
 class ImportantGene(View):
@@ -274,6 +188,9 @@ class Cohort(View):
     features: int
     mapped_features: int
     """Features that measure a known gene."""
+    scale: Scale | Literal["mixed"] | None
+    """What its values are: as stated when it was added, or else as found from them."""
+    scale_stated: bool
     patient_column: str | None
     tasks: tuple[str, ...]
     """Those that have a model. `notes` tell of any other."""
@@ -290,7 +207,3 @@ class ImportedOntology(View):
 
 
 Study = Literal["pomeroy", "northcott"]
-
-
-def _feature_fields(feature: Feature) -> dict[str, str | None]:
-    return {"feature": feature.name, "symbol": feature.symbol, "entrez": feature.gene}

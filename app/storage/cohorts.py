@@ -4,7 +4,9 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from typing import Literal
 
+from analytics.findings import Scale
 from app.storage.database import Connection
 
 
@@ -18,12 +20,14 @@ class StoredCohort:
     patient_column: str | None
     notes: tuple[str, ...] = ()
     digest: str = ""
+    scale: Scale | None = None  # as the user stated it
+    found_scale: Scale | Literal["mixed"] | None = None
 
 
 def put(db: Connection, cohort: StoredCohort) -> None:
     db.execute(
-        "INSERT INTO cohorts VALUES "
-        "(:id, :study, :platform, :source, :published, :patient_column, :notes, :digest) "
+        "INSERT INTO cohorts VALUES (:id, :study, :platform, :source, :published, :patient_column, "
+        ":notes, :digest, :scale, :found_scale) "
         "ON CONFLICT DO UPDATE SET platform = :platform, source = :source, notes = :notes, digest = :digest",
         asdict(cohort) | {"notes": json.dumps(cohort.notes)},
     )
@@ -37,6 +41,10 @@ def refresh_digest(db: Connection, cohort_id: str) -> None:
     db.execute("UPDATE cohorts SET digest = ? WHERE id = ?", (digest.hexdigest(), cohort_id))
 
 
+def set_found_scale(db: Connection, cohort_id: str, scale: Scale | Literal["mixed"]) -> None:
+    db.execute("UPDATE cohorts SET found_scale = ? WHERE id = ?", (scale, cohort_id))
+
+
 def remove(db: Connection, cohort_id: str) -> None:
     db.execute("DELETE FROM cohorts WHERE id = ?", (cohort_id,))
 
@@ -44,9 +52,9 @@ def remove(db: Connection, cohort_id: str) -> None:
 def every(db: Connection) -> dict[str, StoredCohort]:
     return {
         id_: StoredCohort(
-            id_, study, platform, source, bool(published), patient, tuple(json.loads(notes)), digest
+            id_, study, platform, source, bool(published), patient, tuple(json.loads(notes)), *rest
         )
-        for id_, study, platform, source, published, patient, notes, digest in db.execute(
+        for id_, study, platform, source, published, patient, notes, *rest in db.execute(
             "SELECT * FROM cohorts ORDER BY rowid"
         )
     }

@@ -26,7 +26,9 @@ CREATE TABLE cohorts (
     published INTEGER NOT NULL,
     patient_column TEXT,
     notes TEXT NOT NULL,  -- they name no sample or patient
-    digest TEXT NOT NULL  -- of its values
+    digest TEXT NOT NULL,  -- of its values
+    scale TEXT,  -- as the user stated it
+    found_scale TEXT  -- as its values show it
 );
 
 CREATE TABLE samples (

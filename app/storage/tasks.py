@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
+from analytics.findings import Findings
 from app.errors import NotFound
 from app.storage.database import Connection
 from app.storage.documents import StoredDiagnosis, StoredTask, decode, encode
-from ontology.facts import Comparison, Findings, Panel
+from ontology.facts import TaskComparison, TaskPanel
+
+_KINDS = {TaskComparison: "Comparison", TaskPanel: "Panel"}
 
 
 def put(db: Connection, task: StoredTask, findings: Findings, model_file: bytes | None = None) -> None:
@@ -60,16 +63,16 @@ def remove_analyses(db: Connection, task_id: str) -> None:
     db.execute("DELETE FROM analyses WHERE task = ?", (task_id,))
 
 
-def put_analysis(db: Connection, analysis: Comparison | Panel) -> None:
-    row = (analysis.task, type(analysis).__name__, encode(analysis))
+def put_analysis(db: Connection, analysis: TaskComparison | TaskPanel) -> None:
+    row = (analysis.task, _KINDS[type(analysis)], encode(analysis))
     db.execute("INSERT OR REPLACE INTO analyses VALUES (?, ?, ?)", row)
 
 
-def analysis[Analysis: (Comparison, Panel)](
+def analysis[Analysis: (TaskComparison, TaskPanel)](
     db: Connection, task_id: str, kind: type[Analysis]
 ) -> Analysis | None:
     query = "SELECT document FROM analyses WHERE task = ? AND kind = ?"
-    row = db.execute(query, (task_id, kind.__name__)).fetchone()
+    row = db.execute(query, (task_id, _KINDS[kind])).fetchone()
     return decode(kind, row[0]) if row else None
 
 

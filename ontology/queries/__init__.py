@@ -1,7 +1,6 @@
 """The SPARQL queries that the product itself runs, and the examples that it offers."""
 
 from ontology.queries.answers import (
-    DiscriminantFor,
     Importance,
     discriminant_for,
     discriminant_genes,
@@ -12,7 +11,6 @@ from ontology.queries.answers import (
 from ontology.queries.library import Example, examples, named_query
 
 __all__ = [
-    "DiscriminantFor",
     "Example",
     "Importance",
     "discriminant_for",

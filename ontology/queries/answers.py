@@ -6,7 +6,7 @@ from typing import Any
 from pyoxigraph import NamedNode
 
 from analytics.features import Direction, Feature
-from ontology.facts import DiscriminantGene, Support
+from analytics.findings import DiscriminantGene, Support
 from ontology.queries.library import named_query
 from ontology.store.graph import Graph
 from ontology.vocabulary import feature_at, gene_iri, names_in, task_iri
@@ -20,12 +20,6 @@ class Importance:
     samples: int
 
 
-@dataclass(frozen=True)
-class DiscriminantFor:
-    task: str
-    gene: DiscriminantGene
-
-
 def supports(graph: Graph, task: str) -> list[Support]:
     """Discovers a task's discriminant features, best first within each class, from its samples' chunks."""
     return [
@@ -36,10 +30,10 @@ def supports(graph: Graph, task: str) -> list[Support]:
 
 def discriminant_genes(graph: Graph, task: str) -> list[DiscriminantGene]:
     """What was written back for a task: every class's best gene, then every class's second, and so on."""
-    return [_discriminant(row).gene for row in _rows(graph, "discriminant-genes", task=task)]
+    return [_discriminant(row) for row in _rows(graph, "discriminant-genes", task=task)]
 
 
-def discriminant_for(graph: Graph, gene: Feature | str) -> list[DiscriminantFor]:
+def discriminant_for(graph: Graph, gene: Feature | str) -> list[DiscriminantGene]:
     """The classes, of any task, that a gene (an Entrez id, or the gene behind a feature) sets apart."""
     return [_discriminant(row) for row in _rows(graph, "discriminant-genes", gene=gene)]
 
@@ -79,8 +73,8 @@ def _rows(
     )
 
 
-def _discriminant(row: dict[str, Any]) -> DiscriminantFor:
+def _discriminant(row: dict[str, Any]) -> DiscriminantGene:
     task, label = names_in(row.pop("class"))
     feature = feature_at(row.pop("feature"), row.pop("symbol"))
     reliable = row.pop("reliability") == "reliable"
-    return DiscriminantFor(task, DiscriminantGene(label, feature, reliable=reliable, **row))
+    return DiscriminantGene(task, label, feature.name, feature.symbol, feature.gene, reliable=reliable, **row)

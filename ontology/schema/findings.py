@@ -113,12 +113,22 @@ def _class_findings(cns: Module, bgo: Module) -> None:
         support_outside="The fraction of the other reference samples for which the feature is important.",
         snr="The difference of the means, class less the rest, over the sum of their deviations.",
         fold_change="The expression in the class over that in the rest.",
-        mean="The mean expression in the class.",
-        sd="The standard deviation of expression in the class.",
-        mean_outside="The mean expression in the other classes.",
-        sd_outside="The standard deviation of expression in the other classes.",
-        t_statistic="The t statistic of the class against the rest.",
-        stability="The fraction of resamples of the reference in which the finding recurs.",
+        mean="The mean log2 expression in the class.",
+        sd="The standard deviation of log2 expression in the class.",
+        mean_outside="The mean log2 expression in the other classes.",
+        sd_outside="The standard deviation of log2 expression in the other classes.",
+        t_statistic="The moderated t statistic of the class against the rest.",
+        stability="The chance that the finding would recur in another sample of the same size.",
+        rank_difference="The gene's percentile among the genes of the class, less that among the rest's.",
+    )
+    cns.values(
+        discriminant, str, compared_within="'cohort' or 'platform': what the class and the rest shared."
+    )
+    cns.values(
+        discriminant,
+        int,
+        studies="The number of studies that measure the gene in the class.",
+        studies_agreeing="The number of those studies in which its direction holds.",
     )
 
     enrichment = cns.kind(
@@ -152,6 +162,8 @@ def _clinical_findings(cns: Module) -> None:
         test,
         str,
         grouped_by="What forms the groups: 'gene', 'attribute' or 'prediction' (out of fold).",
+        endpoint="What counts as an event: 'os' for a death, 'pfs' for progression or death, and so on.",
+        adjusted_for="A variable that the test allows for: 'cohort', 'class' or 'age'.",
         grouping="The name of the gene, attribute or task that forms the groups.",
     )
     cns.values(test, float, logrank_statistic="The statistic of the log-rank test.")

@@ -1,13 +1,13 @@
 """Comparisons of methods on a task, and its smallest gene panel."""
 
-from ontology.facts import Comparison, Panel
+from ontology.facts import TaskComparison, TaskPanel
 from ontology.triples.genes import mention
 from ontology.triples.provenance import Analysis
 from ontology.triples.writer import Iri, Writer
 from ontology.vocabulary import gene_iri
 
 
-def write_comparison(out: Writer, comparison: Comparison) -> None:
+def write_comparison(out: Writer, comparison: TaskComparison) -> None:
     methods = [name for result in comparison.results for name in (result.classifier, result.selector)]
     analysis = Analysis.of_model(out, comparison.model).then(
         "comparison", "Comparison", comparison.protocol, methods
@@ -37,7 +37,7 @@ def write_comparison(out: Writer, comparison: Comparison) -> None:
         )
 
 
-def write_panel(out: Writer, panel: Panel) -> None:
+def write_panel(out: Writer, panel: TaskPanel) -> None:
     analysis = Analysis.of_model(out, panel.model).then(
         "panel-search", "PanelSearch", panel.protocol, [panel.selector]
     )

@@ -26,9 +26,9 @@ def render(fact: facts.Fact, annotations: facts.Annotations) -> Chunk:
             write_cohort(out, fact)
         case facts.Task():
             write_task(out, fact, annotations)
-        case facts.Comparison():
+        case facts.TaskComparison():
             write_comparison(out, fact)
-        case facts.Panel():
+        case facts.TaskPanel():
             write_panel(out, fact)
         case facts.Model():
             write_model(out, fact)

@@ -5,17 +5,9 @@ from collections.abc import Sequence
 from math import ceil
 
 from analytics.features import Feature
+from analytics.findings import CONTRASTS, DiscriminantGene, Enrichment, Network, SurvivalTest, Treatment
 from ontology.clinical import class_terms
-from ontology.facts import (
-    CONTRASTS,
-    Annotations,
-    DiscriminantGene,
-    Enrichment,
-    Network,
-    SurvivalTest,
-    Task,
-    Treatment,
-)
+from ontology.facts import Annotations, Task
 from ontology.triples.clinical import drug, term_node
 from ontology.triples.genes import mention
 from ontology.triples.provenance import Analysis, reliability
@@ -63,16 +55,19 @@ def _write_discriminant_genes(analysis: Analysis, genes: Sequence[DiscriminantGe
     ranks: Counter[str] = Counter()
     for found in genes:
         ranks[found.label] += 1
-        label, gene = _class(analysis, found.label), Iri(gene_iri(found.feature))
+        label, gene = _class(analysis, found.label), Iri(gene_iri(found.as_feature()))
         analysis.finding(
             "DiscriminantFinding",
             ("discriminant", found.label, ranks[found.label]),
-            f"{found.feature.symbol or found.feature.name} {found.direction} in {found.label}",
+            f"{found.symbol or found.feature} {found.direction} in {found.label}",
             about_class=label,
-            about_feature=mention(analysis.out, found.feature),
+            about_feature=mention(analysis.out, found.as_feature()),
             about_gene=gene,
             rank=ranks[found.label],
             direction=found.direction,
+            compared_within=found.compared_within,
+            studies=found.studies,
+            studies_agreeing=found.studies_agreeing,
             **{
                 name: getattr(found, name) for name in ("support", "support_outside", *CONTRASTS, "stability")
             },
@@ -107,6 +102,8 @@ def _write_survival(analysis: Analysis, number: int, test: SurvivalTest) -> None
         f"survival by {test.name}",
         grouped_by=test.by,
         grouping=test.name,
+        endpoint=test.endpoint,
+        adjusted_for=test.adjusted_for,
         about_feature=test.feature and mention(analysis.out, test.feature),
         about_gene=test.feature and Iri(gene_iri(test.feature)),
         logrank_statistic=test.statistic,

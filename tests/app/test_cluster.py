@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 from analytics import leave_one_out, make_classifier
 from analytics.diagnosis.chance import permutation_p
 from analytics.diagnosis.fitting import fit_task
-from analytics.evaluation.comparison import compare
+from analytics.experiments.comparison import compare
 from analytics.preprocessing.positions import rank_positions
 from analytics.preprocessing.ranked import RankedCohort
 from app.errors import UserError

@@ -10,7 +10,6 @@ import pytest
 import rdflib
 
 from app.data.bundled import EXAMPLE, pomeroy_a
-from app.knowledge.views import DiscriminantGene
 from ontology import queries
 from tests.made_up import tsv
 from tests.running import Server
@@ -69,7 +68,7 @@ def test_insm1_sets_medulloblastoma_apart(bundled_server):
 def test_a_tasks_own_triples_give_the_genes_that_the_whole_graph_does(bundled_kb, task):
     found = queries.discriminant_genes(bundled_kb.graph, task)
     assert found
-    assert bundled_kb.discovery.discriminant_genes(task) == [DiscriminantGene.of(task, one) for one in found]
+    assert bundled_kb.discovery.discriminant_genes(task) == found
 
 
 def test_lists_are_paged_and_come_as_tsv(bundled_server):

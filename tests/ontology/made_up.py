@@ -4,6 +4,23 @@ import csv
 from pathlib import Path
 
 from analytics.features import Feature
+from analytics.findings import (
+    AgreedGene,
+    DiscriminantGene,
+    Edge,
+    Enrichment,
+    Findings,
+    GeneCount,
+    Hub,
+    MethodScore,
+    Network,
+    PanelPoint,
+    SurvivalGroup,
+    SurvivalPoint,
+    SurvivalTest,
+    Treatment,
+    TreatmentGroup,
+)
 from app.genes.catalogue import load_catalogue
 from ontology import facts
 from ontology.triples import module_chunks, render
@@ -40,33 +57,55 @@ def sample(id, label, genes, *, of=None, best=None, attributes=None, out_of_fold
     )
 
 
-def findings(label, reliable=True):
-    curve = tuple(facts.SurvivalPoint(month + 0.25, 1 - month / 100, 60 - month) for month in range(60))
-    groups = (facts.SurvivalGroup("high", 60, 40, 50.0, curve), facts.SurvivalGroup("low", 1, 1, 17.75))
+def findings(label, reliable=True, task=TASK):
+    curve = tuple(SurvivalPoint(month + 0.25, 1 - month / 100, 60 - month) for month in range(60))
+    groups = (SurvivalGroup("high", 60, 40, 50.0, curve), SurvivalGroup("low", 1, 1, 17.75))
     arms = (
-        facts.TreatmentGroup(True, "alive", 9, (facts.GeneCount(INSM1, "up", 6),)),
-        facts.TreatmentGroup(True, "dead", 1, (facts.GeneCount(GFAP, "up", 1),)),
+        TreatmentGroup(True, "alive", 9, (GeneCount(INSM1, "up", 6),)),
+        TreatmentGroup(True, "dead", 1, (GeneCount(GFAP, "up", 1),)),
     )
-    edges = (facts.Edge(INSM1, NTRK3, 0.9, 0.01), facts.Edge(INSM1, UNMAPPED, -0.8, 0.6))
-    return facts.Findings(
+    edges = (Edge(INSM1, NTRK3, 0.9, 0.01), Edge(INSM1, UNMAPPED, -0.8, 0.6))
+    return Findings(
         (
-            facts.DiscriminantGene(label, INSM1, "up", 0.75, 0.125, snr=1 / 3, p_value=1e-300),
-            facts.DiscriminantGene(label, UNMAPPED, "down", 0.5, 0.0),
+            DiscriminantGene(
+                task,
+                label,
+                INSM1.name,
+                "INSM1",
+                "3642",
+                "up",
+                0.75,
+                0.125,
+                snr=1 / 3,
+                p_value=1e-300,
+                studies=2,
+            ),
+            DiscriminantGene(task, label, AWKWARD, None, None, "down", 0.5, 0.0),
         ),
         (
-            facts.Enrichment(
-                label, "GO:0022008", "neurogenesis", ("3642", "4916"), 2, 9, 99, 11.0, 0.01, 0.02
+            Enrichment(
+                label,
+                "GO:0022008",
+                "neurogenesis",
+                ("INSM1", "NTRK3"),
+                2,
+                9,
+                99,
+                11.0,
+                0.01,
+                0.02,
+                genes=("3642", "4916"),
             ),
         ),
-        (facts.SurvivalTest("gene", "NTRK3", groups, 4.2, 0.04, 0.1, NTRK3, AWKWARD, reliable=reliable),),
-        (facts.Treatment(("etoposide", AWKWARD), arms, 0.5, regimen=True),),
-        (facts.Network(label, (facts.Hub(INSM1, 1.0), facts.Hub(UNMAPPED, 0.5)), edges),),
+        (SurvivalTest("gene", "NTRK3", groups, 4.2, 0.04, 0.1, NTRK3, AWKWARD, reliable=reliable),),
+        (Treatment(("etoposide", AWKWARD), True, arms, 0.5),),
+        (Network(label, (Hub(INSM1, 1.0), Hub(UNMAPPED, 0.5)), edges),),
     )
 
 
 def task(of):
     return facts.Task(
-        of.task, AWKWARD, of.classes, of, {"accuracy": 0.9}, findings(of.classes[1], of.reliable)
+        of.task, AWKWARD, of.classes, of, {"accuracy": 0.9}, findings(of.classes[1], of.reliable, of.task)
     )
 
 
@@ -80,8 +119,8 @@ def everything():
         AWKWARD: AWKWARD,
     }
     findings_of_s2 = {"histology": "Gliosarcoma", "grade": "IV", "site": "pons", "idh": "WT", "BRAF": "V600E"}
-    score = facts.MethodScore("svm", "snr", 0.8, 0.7, (0.6, 0.9), 0.3)
-    point = facts.PanelPoint(2, 0.8, (0.7, 0.9))
+    score = MethodScore("svm", "snr", 0.8, 0.7, (0.6, 0.9), 0.3)
+    point = PanelPoint(2, 0.8, (0.7, 0.9))
     return [
         facts.Cohort(AWKWARD, AWKWARD, 5, 4, "abc123", AWKWARD),
         sample("s1", AWKWARD, [(INSM1, "up"), (UNMAPPED, "down")], attributes=infant),
@@ -90,8 +129,12 @@ def everything():
         sample("s4", "alive", [(NTRK3, "down")], of=chance, best="dead", attributes={"diagnosis": "PNET"}),
         task(current),
         task(chance),
-        facts.Comparison(TASK, current, AWKWARD, (score,), (facts.AgreedGene(INSM1, ("snr", "hits")),), 0.5),
-        facts.Panel(TASK, current, AWKWARD, "ova-snr", (INSM1, NTRK3), 0.8, 0.85, (point,), (0.7, 0.9)),
+        facts.TaskComparison(
+            AWKWARD, (score,), (AgreedGene(INSM1, ("snr", "hits")),), 0.5, task=TASK, model=current
+        ),
+        facts.TaskPanel(
+            AWKWARD, "ova-snr", (INSM1, NTRK3), 0.8, 0.85, (point,), (0.7, 0.9), task=TASK, model=current
+        ),
     ]
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ontology import facts, queries
+from analytics.findings import Findings, Support
+from ontology import queries
 from ontology.store.graph import Graph
 from ontology.vocabulary import CNS, PREFIXES, feature_at
 from tests.ontology.made_up import (
@@ -42,16 +43,16 @@ def test_support_counts_reference_samples_by_their_observed_class():
     ]
     # NTRK3 is only twice as common inside the class as outside it.
     assert queries.supports(Graph.of(chunks_of(reference + bystanders)), TASK) == [
-        facts.Support("GBM", UNMAPPED, "up", 5 / 8, 0),
-        facts.Support("GBM", INSM1, "down", 2 / 8, 0),
-        facts.Support(AWKWARD, INSM1, "up", 3 / 4, 1 / 8),
+        Support("GBM", UNMAPPED, "up", 5 / 8, 0),
+        Support("GBM", INSM1, "down", 2 / 8, 0),
+        Support(AWKWARD, INSM1, "up", 3 / 4, 1 / 8),
     ]
 
 
 def test_findings_come_back_exactly(awkward_graph):
     assert queries.discriminant_genes(awkward_graph, TASK) == list(findings(AWKWARD).discriminant_genes)
     found = queries.discriminant_for(awkward_graph, "3642")
-    assert {(it.task, it.gene.label, it.gene.reliable) for it in found} == {
+    assert {(it.task, it.label, it.reliable) for it in found} == {
         (TASK, AWKWARD, True),
         ("fate", "dead", False),
     }
@@ -105,7 +106,7 @@ def test_what_rests_on_a_chance_task_is_marked_and_nothing_else(awkward_graph):
 def test_times_in_an_unstated_unit_are_not_given_as_months():
     known = task(model())
     tests = tuple(replace(test, unit=None) for test in known.findings.survival)
-    graph = Graph.of(chunks_of([replace(known, findings=facts.Findings(survival=tests))]))
+    graph = Graph.of(chunks_of([replace(known, findings=Findings(survival=tests))]))
     assert column(graph, "[] cns:deaths ?x") == [1, 40]
     assert column(graph, "[] cns:months|cns:median_months ?x") == []
 

@@ -4,9 +4,11 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
+from analytics.findings import Scale
 from analytics.registry import DEFAULT_SELECTOR, SELECTORS
-from app.errors import Forbidden, NotFound
+from app.errors import BadInput, Forbidden, NotFound
 from app.knowledge import builtin, erasure, views
 from app.knowledge.names import (
     addressable_name,
@@ -26,6 +28,11 @@ from app.storage.database import Connection
 from app.storage.jobs import Job
 
 Row = Sequence[object]
+
+_SCALE_NOTES = {
+    "unknown": "The scale of the values cannot be told, so there are no fold changes. State it with `scale`.",
+    "mixed": "Only some samples are on a log scale. Genes are compared within each kind, as two batches.",
+}
 
 
 class Cohorts:
@@ -49,12 +56,15 @@ class Cohorts:
         *,
         patient: str | None = None,
         selector: str = DEFAULT_SELECTOR,
+        scale: Scale | None = None,
     ) -> Job:
         """Each label column becomes a task. The table may be None if the expression file has the labels."""
         name, selector = addressable_name(name, "cohort"), chosen(selector, SELECTORS, "selector")
         columns = tuple(
             dict.fromkeys(addressable_name(label, "label column") for label in one_or_many(labels))
         )
+        if scale and scale not in get_args(Scale):
+            raise BadInput(f"There is no scale {scale!r}. Choose from {', '.join(get_args(Scale))}.")
         task_ids = [task_id(name, column) for column in columns]
         with self._repository.database.reading() as db:
             check_cohort_is_free(db, name)
@@ -64,7 +74,7 @@ class Cohorts:
         def work(folder: Path) -> AddCohort:
             labelled = _on_disk(uploads(table)[0], folder / "table") if table else None
             files = tuple(_on_disk(one, folder / f"matrix-{n}") for n, one in enumerate(uploads(expression)))
-            return AddCohort(name, files, labelled, columns, patient, selector)
+            return AddCohort(name, files, labelled, columns, patient, selector, scale)
 
         return self._repository.jobs.start(work)
 
@@ -165,6 +175,8 @@ def _views(db: Connection) -> dict[str, views.Cohort]:
                 )
     found = {}
     for id_, cohort in cohorts.every(db).items():
+        if not cohort.scale and cohort.found_scale in _SCALE_NOTES:
+            notes[id_].append(_SCALE_NOTES[cohort.found_scale])
         features, mapped = profiles.feature_counts(db, cohort.platform)
         found[id_] = views.Cohort(
             id=id_,
@@ -175,6 +187,8 @@ def _views(db: Connection) -> dict[str, views.Cohort]:
             joined=joined.get(id_, 0),
             features=features,
             mapped_features=mapped,
+            scale=cohort.scale or cohort.found_scale,
+            scale_stated=cohort.scale is not None,
             patient_column=cohort.patient_column,
             tasks=tuple(with_model[id_]),
             notes=tuple(dict.fromkeys([*cohort.notes, *notes[id_]])),

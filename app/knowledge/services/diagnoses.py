@@ -157,7 +157,7 @@ class Diagnoses:
         names = [chosen(name, CLASSIFIERS, "classifier") for name in classifiers]
         if not names or task_id in builtin.UNPROVEN:
             return opinions
-        from analytics.baselines.opinions import second_opinions
+        from analytics.experiments.opinions import second_opinions
 
         reference = self._repository.reference(task_id)
         rows_by_twin = defaultdict(list)

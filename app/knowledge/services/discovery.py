@@ -1,76 +1,149 @@
-"""What is known about a task's classes: their genes, the genes' functions, survival and treatment."""
+"""What is known about a task's classes, and about the survival of any cohort's patients."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from app.errors import BadInput, NotFound
+from analytics.findings import (
+    DiscriminantGene,
+    Enrichment,
+    Findings,
+    Grouping,
+    HazardRatio,
+    Network,
+    SurvivalTest,
+    Treatment,
+)
+from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
-from app.knowledge import views
-from app.knowledge.names import chosen
+from app.knowledge.names import chosen, one_or_many
 from app.knowledge.repository import Repository
-from app.storage import chunks, tasks
-from ontology import facts, queries
+from app.storage import chunks, cohorts, tasks
+from ontology import queries
 from ontology.store.graph import Graph
+
+if TYPE_CHECKING:
+    from app.discovery.evidence import Evidence
 
 
 class Discovery:
+    """Survival that is worked out on request loads statsmodels only then, since that takes a second."""
+
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._discriminant = lru_cache(64)(self._query_discriminant)
 
-    def discriminant_genes(self, task_id: str, label: str | None = None) -> list[views.DiscriminantGene]:
+    def discriminant_genes(self, task_id: str, label: str | None = None) -> list[DiscriminantGene]:
         """Asked of the graph, so that REST and SPARQL cannot disagree."""
         repository, classes = self._repository, self._classes(task_id, label)
         genes = self._discriminant(task_id, repository.read(chunks.changed_at, f"task:{task_id}"))
         return [gene for gene in genes if gene.label in classes]
 
-    def enrichment(self, task_id: str, label: str | None = None) -> list[views.Enrichment]:
+    def enrichment(self, task_id: str, label: str | None = None) -> list[Enrichment]:
+        """With the symbols of today's catalogue."""
         classes, symbol = self._classes(task_id, label), load_catalogue().symbol
         return [
-            views.Enrichment(**vars(term), symbols=tuple(map(symbol, term.genes)))
+            replace(term, symbols=tuple(map(symbol, term.genes)))
             for term in self._findings(task_id).enrichment
             if term.label in classes
         ]
 
-    def treatments(self, task_id: str) -> list[views.Treatment]:
-        reliable = self._repository.task(task_id).model.reliable
-        return [views.Treatment(**vars(one), reliable=reliable) for one in self._findings(task_id).treatments]
+    def treatments(self, task_id: str) -> list[Treatment]:
+        return list(self._findings(task_id).treatments)
 
-    def networks(self, task_id: str, label: str | None = None) -> list[views.Network]:
+    def networks(self, task_id: str, label: str | None = None) -> list[Network]:
         classes = self._classes(task_id, label)
-        return [
-            views.Network(**vars(one)) for one in self._findings(task_id).networks if one.label in classes
-        ]
+        return [network for network in self._findings(task_id).networks if network.label in classes]
 
     def survival(
-        self, task_id: str, by: facts.Grouping | None = None, name: str | None = None
-    ) -> list[facts.SurvivalTest]:
-        """The tests made when the task was fitted or, given a name, those of any gene or attribute."""
-        if not name:
-            return [test for test in self._findings(task_id).survival if by in (None, test.by)]
-        if by not in ("gene", "attribute"):
-            raise BadInput("A name goes with `by` set to gene or attribute.")
-        from app.discovery.survival import survival_by
+        self,
+        task_id: str,
+        by: Grouping | None = None,
+        name: str | None = None,
+        *,
+        endpoint: str | None = None,
+        time: str | None = None,
+        event: str | None = None,
+    ) -> list[SurvivalTest]:
+        """The tests made when the task was fitted, or those of another endpoint, gene or attribute."""
+        findings = self._findings(task_id)
+        if not (name or endpoint or time or event):
+            return [test for test in findings.survival if by in (None, test.by)]
+        from app.discovery.follow_up import Endpoint
+        from app.discovery.survival import survival_asked
 
-        reference = self._repository.reference(task_id)
-        evidence = reference.evidence()
-        if by == "attribute":
-            return [survival_by(evidence, by, name)]
-        gene, features = load_catalogue().find(name), reference.data.features
-        columns = [column for column, one in enumerate(features) if one.name == name] or [
-            column for column, one in enumerate(features) if gene and one.gene == gene
-        ]
-        if not columns:
-            raise NotFound(f"The cohort of {task_id!r} does not measure {name!r}.")
-        discriminant = [one.feature for one in self._findings(task_id).discriminant_genes]
-        return [survival_by(evidence, by, column, discriminant) for column in columns]
+        evidence = self._repository.reference(task_id).evidence()
+        return survival_asked(
+            evidence, by, name, findings.discriminant_genes, Endpoint(endpoint, time, event)
+        )
 
-    def _query_discriminant(self, task_id: str, changed_at: int | None) -> list[views.DiscriminantGene]:
+    def cohort_survival(
+        self,
+        cohort_id: str,
+        by: Grouping | None = None,
+        name: str | None = None,
+        *,
+        endpoint: str | None = None,
+        time: str | None = None,
+        event: str | None = None,
+    ) -> list[SurvivalTest]:
+        """Of all its samples, labelled or not: by every attribute, or by the named gene or attribute."""
+        from app.discovery.follow_up import Endpoint
+        from app.discovery.survival import survival_asked
+
+        if by == "prediction" or (by == "gene" and not name):
+            raise BadInput("A cohort has no predictions or genes of its own. Name a gene, or ask a task.")
+        (evidence,) = self._cohorts([cohort_id])
+        return survival_asked(evidence, by, name, (), Endpoint(endpoint, time, event))
+
+    def cox(
+        self,
+        cohort_ids: str | Sequence[str],
+        genes: str | Sequence[str] = (),
+        columns: str | Sequence[str] = (),
+        *,
+        strata: str | Sequence[str] = (),
+        endpoint: str | None = None,
+        time: str | None = None,
+        event: str | None = None,
+    ) -> list[HazardRatio]:
+        """One Cox model of all these genes and columns. Each cohort is a stratum."""
+        from app.discovery.cox import cox_regression
+        from app.discovery.follow_up import Endpoint
+
+        if not (ids := list(dict.fromkeys(one_or_many(cohort_ids)))):
+            raise BadInput("Name at least one cohort.")
+        genes, columns, strata = (list(filter(None, one_or_many(it))) for it in (genes, columns, strata))
+        return cox_regression(self._cohorts(ids), genes, columns, strata, Endpoint(endpoint, time, event))
+
+    def _cohorts(self, cohort_ids: Sequence[str]) -> Iterator[Evidence]:
+        """One at a time, to spare memory. A sample that several of them hold counts in the first."""
+        import numpy as np
+
+        from app.discovery.evidence import Evidence, Origin
+        from app.knowledge.measurements import Measurements
+
+        seen: set[str] = set()
+        for cohort in [self._repository.cohort(id_) for id_ in cohort_ids]:
+            with self._repository.database.reading() as db:
+                if not (ids := [id_ for id_ in cohorts.members(db, cohort.id) if id_ not in seen]):
+                    raise BadInput(f"The cohort {cohort.id!r} has no samples of its own. Leave it out.")
+                data = Measurements.load(db, cohort, ids)
+            seen.update(ids)
+            origins = [Origin(cohort.id, cohort.study, cohort.platform, cohort.scale)] * len(ids)
+            labels = np.full(len(ids), "")
+            yield Evidence(
+                cohort.id, data.X, labels, data.features, data.attributes, (), data.patients, origins=origins
+            )
+
+    def _query_discriminant(self, task_id: str, changed_at: int | None) -> list[DiscriminantGene]:
         """Of the task's own triples, so that neither the samples' loading nor their changes delay it."""
         with self._repository.database.reading() as db:
             graph = Graph.of(chunks.with_needs(db, f"task:{task_id}", except_kind="term"))
-        return [views.DiscriminantGene.of(task_id, one) for one in queries.discriminant_genes(graph, task_id)]
+        return queries.discriminant_genes(graph, task_id)
 
-    def _findings(self, task_id: str) -> facts.Findings:
+    def _findings(self, task_id: str) -> Findings:
         return self._repository.read(tasks.findings, self._repository.task(task_id).definition.id)
 
     def _classes(self, task_id: str, label: str | None) -> tuple[str, ...]:

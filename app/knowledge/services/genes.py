@@ -82,10 +82,7 @@ class Genes:
                 for cohort, platform in self._platforms().items()
                 if gene in platform.features_of
             },
-            discriminant_for=tuple(
-                views.DiscriminantGene.of(row.task, row.gene)
-                for row in queries.discriminant_for(graph, subject)
-            ),
+            discriminant_for=tuple(queries.discriminant_for(graph, subject)),
             important_for=tuple(
                 views.Importance(**vars(row)) for row in queries.importance_of(graph, subject)
             ),

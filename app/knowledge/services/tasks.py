@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from copy import deepcopy
 from dataclasses import replace
 
+from analytics.findings import Rules
 from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, DEFAULT_SELECTOR, PANEL_TOLERANCE, SELECTORS
 from app.errors import BadInput, Conflict, Forbidden, NotFound
 from app.knowledge import builtin, classes, erasure, views
@@ -143,7 +144,7 @@ class Tasks:
             FindPanel(self._cohort(task_id), task_id, selector, classifier, tolerance)
         )
 
-    def rules(self, task_id: str, genes: int = 2) -> views.Rules:
+    def rules(self, task_id: str, genes: int = 2) -> Rules:
         """ECF's rules on this many genes for each class."""
         from app.knowledge.work.analyses import rules_of
 
@@ -151,11 +152,11 @@ class Tasks:
             ("rules", task_id, genes), lambda: rules_of(self._repository.reference(task_id), genes)
         )
 
-    def comparison(self, task_id: str) -> facts.Comparison:
-        return self._analysis(task_id, facts.Comparison, "compare")
+    def comparison(self, task_id: str) -> facts.TaskComparison:
+        return self._analysis(task_id, facts.TaskComparison, "compare")
 
-    def panel(self, task_id: str) -> facts.Panel:
-        return self._analysis(task_id, facts.Panel, "panel")
+    def panel(self, task_id: str) -> facts.TaskPanel:
+        return self._analysis(task_id, facts.TaskPanel, "panel")
 
     def _view(self, definition: TaskDefinition) -> views.DefinedTask:
         repository, task_id = self._repository, definition.id
@@ -194,14 +195,14 @@ class Tasks:
         }
         return [task.model_copy(update={"refitting": task.outdated and task.id in due}) for task in found]
 
-    def _analysis[Analysis: (facts.Comparison, facts.Panel)](
+    def _analysis[Analysis: (facts.TaskComparison, facts.TaskPanel)](
         self, task_id: str, kind: type[Analysis], command: str
     ) -> Analysis:
         self._repository.task(task_id)
         analysis: Analysis | None = self._repository.read(tasks.analysis, task_id, kind)
         if not analysis:
             raise NotFound(
-                f"The task {task_id!r} has no {kind.__name__.lower()} yet. "
+                f"The task {task_id!r} has no {kind.__name__.removeprefix('Task').lower()} yet. "
                 f"Run `cnskb {command}`, or POST to this address."
             )
         return deepcopy(analysis)

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from analytics.diagnosis.fitting import TooFewPatients
-from analytics.evaluation.comparison import compare
 from analytics.evaluation.folds import stratified_subsample
-from analytics.evaluation.panel import minimal_panel
-from analytics.evaluation.rules import learn_rules
+from analytics.experiments.comparison import compare
+from analytics.experiments.panel import minimal_panel
+from analytics.experiments.rules import learn_rules
+from analytics.findings import Rules
 from app.errors import BadInput
 from app.jobs.work import Commit, Report, StaleInput
-from app.knowledge import graph, views
+from app.knowledge import graph
 from app.knowledge.reference import Reference
 from app.knowledge.requests import Compare, FindPanel
 from app.storage import tasks
@@ -40,25 +42,10 @@ def compare_methods(request: Compare, database: Database, report: Report) -> Com
         data.patients,
         classifiers=request.classifiers,
         selectors=request.selectors,
+        features=data.features,
         progress=lambda done: report(done, "Comparing methods"),
     )
-    scores = tuple(
-        facts.MethodScore(
-            classifier=one.classifier,
-            selector=one.selector,
-            accuracy=one.accuracy,
-            balanced_accuracy=one.balanced_accuracy,
-            interval=one.balanced_accuracy_interval,
-            p_against_best=one.p_against_best,
-        )
-        for one in found.results
-    )
-    agreed = tuple(facts.AgreedGene(data.features[one.column], one.selectors) for one in found.agreed)
-    return _saving(
-        facts.Comparison(
-            request.task, reference.task.model, found.protocol, scores, agreed, chance=found.chance
-        )
-    )
+    return _saving(facts.TaskComparison(**vars(found), task=request.task, model=reference.task.model))
 
 
 @_enough_patients()
@@ -72,29 +59,14 @@ def find_panel(request: FindPanel, database: Database, report: Report) -> Commit
         selector=request.selector,
         classifier=request.classifier,
         tolerance=request.tolerance,
+        features=data.features,
         progress=lambda done: report(done, "Searching for a panel"),
     )
-    return _saving(
-        facts.Panel(
-            task=request.task,
-            model=reference.task.model,
-            protocol=found.protocol,
-            selector=request.selector,
-            features=tuple(data.features[column] for column in found.columns),
-            balanced_accuracy=found.balanced_accuracy,
-            interval=found.balanced_accuracy_interval,
-            full_balanced_accuracy=found.full_balanced_accuracy,
-            beats_chance=found.beats_chance,
-            curve=tuple(
-                facts.PanelPoint(point.size, point.balanced_accuracy, point.balanced_accuracy_interval)
-                for point in found.curve
-            ),
-        )
-    )
+    return _saving(facts.TaskPanel(**vars(found), task=request.task, model=reference.task.model))
 
 
 @_enough_patients()
-def rules_of(reference: Reference, n_genes: int) -> views.Rules:
+def rules_of(reference: Reference, n_genes: int) -> Rules:
     rows = stratified_subsample(reference.y, _RULE_SAMPLES).tolist()
     data, task = reference.data.rows(rows), reference.task
     symbols = Counter(feature.symbol for feature in data.features)
@@ -110,15 +82,7 @@ def rules_of(reference: Reference, n_genes: int) -> views.Rules:
         n_genes=n_genes,
         selector=task.definition.selector,
     )
-    rules = found.rules if task.model.reliable else ()
-    return views.Rules(
-        task=task.definition.id,
-        samples=len(rows),
-        protocol=found.protocol,
-        balanced_accuracy=found.balanced_accuracy,
-        interval=found.balanced_accuracy_interval,
-        rules=tuple(views.Rule(label=one.label, rule=str(one), samples=one.samples) for one in rules),
-    )
+    return replace(found, task=task.definition.id, rules=found.rules if task.model.reliable else ())
 
 
 def _reference(database: Database, task_id: str) -> Reference:
@@ -126,7 +90,7 @@ def _reference(database: Database, task_id: str) -> Reference:
         return Reference.load(db, task_id)
 
 
-def _saving(analysis: facts.Comparison | facts.Panel) -> Commit:
+def _saving(analysis: facts.TaskComparison | facts.TaskPanel) -> Commit:
     def commit(db: Connection) -> list[str]:
         task = tasks.find(db, analysis.task)
         if not task or task.model != analysis.model:

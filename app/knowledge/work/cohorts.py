@@ -8,6 +8,8 @@ from itertools import compress
 import numpy as np
 
 from analytics.diagnosis.duplicates import duplicate_arrays
+from analytics.findings import Scale
+from analytics.statistics.scale import contradicts
 from app.discovery.follow_up import follow_up_notes
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
@@ -47,7 +49,8 @@ def add_from_files(request: AddCohort, settings: Settings, report: Report) -> Re
     first, *more = request.expression  # the names of many files are their samples', and must not be stored
     source = f"Read from {f'{1 + len(more)} files' if more else first.file_name} ({expression.format})"
     return Result(
-        add(name, expression, tasks, report, source=source, patient=files.patient), expression.named_notes
+        add(name, expression, tasks, report, source=source, patient=files.patient, scale=request.scale),
+        expression.named_notes,
     )
 
 
@@ -60,8 +63,11 @@ def add(
     source: str,
     patient: str | None = None,
     published: bool = False,
+    scale: Scale | None = None,
 ) -> Commit:
     """The cohort becomes a study of its own."""
+    if scale and contradicts(expression.values, scale):
+        raise BadInput(f"These values cannot all be {scale}. State another scale, or let it be found.")
     ids = [
         published_sample_id(name, sample) if published else secrets.token_hex(8)
         for sample in expression.samples
@@ -69,7 +75,7 @@ def add(
     rows = [expression.attributes.get(sample, {}) for sample in expression.samples]
     notes = (*expression.notes, *follow_up_notes(rows))
     platform = profiles.platform_id(expression.features)
-    cohort = StoredCohort(name, name, platform, source, published, patient, notes)
+    cohort = StoredCohort(name, name, platform, source, published, patient, notes, scale=scale)
     data = Measurements.of(cohort, dict(zip(ids, rows, strict=True)), expression.features, expression.values)
     for task in tasks:
         _check_classes(task, training.census(task, [data]))

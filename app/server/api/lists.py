@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from app.tables import as_rows, tsv_lines
+from app.tables import as_json, as_rows, tsv_lines
 
 TSV = "text/tab-separated-values"
 DEFAULT_LIMIT = 1000
@@ -38,7 +38,7 @@ class Listing:
         if self.as_tsv:
             body = "".join(tsv_lines(as_rows(page)))
             return Response(body, status, attachment(f"{name}.tsv") | {"X-Total-Count": str(len(items))}, TSV)
-        return json_response({"items": page, "total": len(items), **more}, status)
+        return json_response({"items": list(map(as_json, page)), "total": len(items), **more}, status)
 
 
 async def _whole(request: Request, format: Format = None) -> Listing:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from app.server.web.assets import asset_text
 from app.server.web.plots.methods import comparison_plot, panel_plot
 from app.server.web.templating import POLICY, fill
-from ontology.facts import Comparison, Panel
+from ontology.facts import TaskComparison, TaskPanel
 
 if TYPE_CHECKING:
     from app.server.web.reports import Report
@@ -19,11 +19,11 @@ def report_file(report: Report) -> str:
     return _file("saved/report.html", report=report)
 
 
-def comparison_file(comparison: Comparison) -> str:
+def comparison_file(comparison: TaskComparison) -> str:
     return _file("saved/comparison.html", comparison=comparison, figure=comparison_plot(comparison))
 
 
-def panel_file(panel: Panel) -> str:
+def panel_file(panel: TaskPanel) -> str:
     return _file("saved/panel.html", panel=panel, figure=panel_plot(panel))
 
 

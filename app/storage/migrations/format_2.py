@@ -51,6 +51,8 @@ _OLD_TABLES = """
 DROP TABLE tasks;
 ALTER TABLE new_tasks RENAME TO tasks;
 ALTER TABLE cohorts DROP COLUMN revision;
+ALTER TABLE cohorts ADD COLUMN scale TEXT;
+ALTER TABLE cohorts ADD COLUMN found_scale TEXT;
 UPDATE jobs SET error = 'The files were refused.' WHERE kind = 'add' AND error NOT NULL
 """
 _SPELLINGS = {"tumour-type": {"malignant-glioma": "glioma"}}
@@ -96,7 +98,20 @@ def _part_definitions_from_fits(db: Connection) -> None:
             ),
         )
         db.execute("INSERT INTO task_cohorts VALUES (?, ?)", (task, cohort))
+        findings = json.dumps(_findings_as_served(task, fit["model"]["reliable"], json.loads(findings)))
         db.execute("INSERT INTO fits VALUES (?, ?, ?, NULL)", (task, json.dumps(fit), findings))
+
+
+def _findings_as_served(task: str, reliable: bool, findings: Document) -> Document:
+    """Format 1 left out what was added on the way to REST."""
+    for gene in findings["discriminant_genes"]:
+        feature = gene["feature"]
+        gene.update(task=task, feature=feature["name"], symbol=feature["symbol"], entrez=feature["gene"])
+    for term in findings["enrichment"]:
+        term["symbols"] = []
+    for treatment in findings["treatments"]:
+        treatment["reliable"] = reliable
+    return findings
 
 
 def _move_labels_into_cells(db: Connection) -> None:

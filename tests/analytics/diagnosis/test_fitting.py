@@ -92,7 +92,7 @@ def test_a_large_cohort_is_tested_in_five_folds_and_threads_change_nothing(easy,
     monkeypatch.setattr(fitting, "LEAVE_ONE_OUT_LIMIT", 20)
     done = []
     alone = fit_task(easy.X, easy.y, progress=done.append)
-    assert alone.evaluation.protocol.startswith("Stratified 5-fold")
+    assert alone.experiments.protocol.startswith("Stratified 5-fold")
     assert done == sorted(done)
     assert done[-1] == 1
     with parallel_config("threading", n_jobs=3):

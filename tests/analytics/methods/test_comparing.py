@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import asdict
 
 import numpy as np
@@ -9,6 +10,7 @@ from pytest import approx
 from analytics import compare, learn_rules, make_classifier, minimal_panel, second_opinions
 from analytics.evaluation.folds import stratified_folds
 from analytics.evaluation.out_of_fold import out_of_fold
+from analytics.features import Feature
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +42,7 @@ def test_a_clearly_worse_method_has_a_small_p_and_selectors_agree_on_markers(pla
     best, *_, worst = found.results
     assert (best.accuracy, best.p_against_best, worst.selector) == (1, 1, "pagerank")
     assert worst.p_against_best == approx(2 * 0.5 ** round(len(y) * (1 - worst.accuracy)))
-    assert {gene.column for gene in found.agreed} >= {*range(15)}
+    assert {int(gene.feature.name) for gene in found.agreed} >= {*range(15)}
     assert all(len(gene.selectors) >= 2 for gene in found.agreed)
 
 
@@ -67,12 +69,20 @@ def test_a_parallel_comparison_gives_the_same_result(planted):
 
 def test_a_panel_is_a_few_markers_that_keep_the_accuracy(planted):
     panel = minimal_panel(*planted())
-    assert len(panel.columns) in (2, 3)
-    assert len({column // 5 for column in panel.columns} & {0, 1, 2}) == len(panel.columns)
+    assert len(panel.features) in (2, 3)
+    assert len({int(one.name) // 5 for one in panel.features} & {0, 1, 2}) == len(panel.features)
     assert panel.beats_chance
     assert panel.balanced_accuracy >= 0.9
     assert panel.curve[0].balanced_accuracy < 0.9 < panel.full_balanced_accuracy
     assert json.dumps(asdict(panel), allow_nan=False)
+
+
+def test_a_panel_counts_genes_and_not_probes(planted):
+    X, y = planted(per_class=6, genes=24)
+    probes = [Feature(f"probe{column}", str(column // 5)) for column in range(24)]
+    panel = minimal_panel(X, y, features=probes, tolerance=0)
+    assert len({probe.gene for probe in panel.features}) == len(panel.features) > 1
+    assert panel.curve[-1].size == 5
 
 
 def test_the_smallest_cohort_can_be_compared_and_searched(planted):
@@ -91,7 +101,7 @@ def test_a_class_of_one_patient_is_refused_only_if_no_other_pair_remains(planted
 
 def test_a_curve_ends_where_its_selector_does(planted):
     panel = minimal_panel(*planted(per_class=6, genes=30), selector="two-phase", classifier="newfm")
-    assert len(panel.columns) <= panel.curve[-1].size <= 3
+    assert len(panel.features) <= panel.curve[-1].size <= 3
     assert "two-phase and newfm" in panel.protocol
 
 
@@ -102,7 +112,7 @@ def test_rules_name_each_classs_own_marker_and_noise_gets_none(planted, twins):
     assert found.balanced_accuracy >= 0.9
     assert {rule.label for rule in found.rules} == {*"abc"}
     for rule in found.rules:
-        assert [gene[0] for gene, level in rule.levels if level != "low"] == [rule.label]
+        assert re.findall(r"(\w)\w* is (?:high|medium)", rule.rule) == [rule.label]
     assert learn_rules(*twins, np.tile(np.arange(30), 2), genes=["g"] * 500).rules == ()
 
 

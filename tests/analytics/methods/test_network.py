@@ -90,11 +90,14 @@ def test_each_class_has_its_own_hubs_and_a_tiny_class_has_none():
     X[0, 50] = np.nan
     a, b, c = class_networks(2 ** (8 + X[:164]), y[:164])
     for network, module in ((a, {*range(10)}), (b, {*range(10, 20)})):
-        assert {hub.column for hub in network.hubs} == module
+        assert {int(hub.feature.name) for hub in network.hubs} == module
         assert network.hubs[0].score == 1
         pairs = [frozenset((edge.source, edge.target)) for edge in network.edges]
         assert len(pairs) == len({*pairs}) >= 20
-        assert all(edge.source in module and edge.correlation > 0.5 > 10 * edge.fdr for edge in network.edges)
+        assert all(
+            int(edge.source.name) in module and edge.correlation > 0.5 > 10 * edge.fdr
+            for edge in network.edges
+        )
     assert (c.label, c.hubs, c.edges) == ("c", (), ())
 
 
@@ -105,7 +108,7 @@ def test_noise_on_a_floor_gives_only_edges_that_are_marked_as_chance():
     (network,) = class_networks(X, np.zeros(12))
     assert network.edges
     assert min(edge.fdr for edge in network.edges) > 0.25
-    assert all(np.median(X[:, hub.column]) > 5 for hub in network.hubs)
+    assert all(np.median(X[:, int(hub.feature.name)]) > 5 for hub in network.hubs)
 
 
 def test_the_selectors_do_not_take_the_floor_for_a_module():

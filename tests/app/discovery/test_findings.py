@@ -1,25 +1,29 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from pydantic import TypeAdapter
 from scipy import stats
 
-from analytics.diagnosis.results import Coverage, Diagnosis, GeneEvidence
 from analytics.features import Feature
+from analytics.findings import Findings, Support
 from app.data.bundled import pomeroy_a, pomeroy_b, pomeroy_clinical
 from app.data.downloads import fetch_northcott
-from app.discovery.evidence import Evidence
+from app.discovery import survival
+from app.discovery.evidence import Evidence, Origin
 from app.discovery.findings import discover
-from app.discovery.survival import survival_by
 from app.errors import BadInput, NotFound
 from app.genes.catalogue import load_catalogue
-from ontology.facts import Findings, Support
 
 
-def said(best, column):
-    genes = (GeneEvidence(column, 1.0, "up"),)
-    return Diagnosis(best, None, None, None, {}, genes, (), (), Coverage(1, 1, 1, 1), None)
+def said(best, feature):
+    return SimpleNamespace(best=best, important_genes=[SimpleNamespace(feature=feature, direction="up")])
+
+
+def survival_by(*question):
+    (test,) = survival.survival_by(*question)
+    return test
 
 
 def reference_of(cohort, label, task="own-label"):
@@ -27,14 +31,15 @@ def reference_of(cohort, label, task="own-label"):
     clinical = pomeroy_clinical()
     rows = [row for row, name in enumerate(cohort.samples) if label in clinical[name]]
     attributes = tuple(clinical[cohort.samples[row]] for row in rows)
-    diagnoses = tuple(said(its[label], int(its.get("status") != "dead")) for its in attributes)
     y, features = np.array([its[label] for its in attributes]), load_catalogue().features(cohort.features)
+    diagnoses = tuple(said(its[label], features[its.get("status") != "dead"]) for its in attributes)
     return Evidence(task, cohort.values[rows], y, features, attributes, diagnoses, label_column=label)
 
 
 def findings_of(reference, label, probe):
-    support = Support(label, Feature(probe, load_catalogue().find(probe)), "up", 0.8, 0.1)
-    return discover(reference, [support], load_catalogue())
+    """The probe is supported both ways, and so is kept in the direction that its values show."""
+    supports = [Support(label, Feature(probe), direction, 0.8, 0.1) for direction in ("up", "down")]
+    return discover(reference, supports, load_catalogue())
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +64,9 @@ def test_insm1_and_the_functions_of_the_tumour_classes():
     reference = reference_of(pomeroy_a(), "tumour_type")
     findings = findings_of(reference, "medulloblastoma", "M93119_at")
     (gene,) = findings.discriminant_genes
-    values, inside = reference.X[:, reference.columns["M93119_at"]], reference.y == "medulloblastoma"
-    assert (gene.feature.symbol, gene.support, gene.reliable) == ("INSM1", 0.8, True)
-    assert gene.fold_change == pytest.approx(values[inside].mean() / values[~inside].mean())
+    assert (gene.symbol, gene.direction, gene.support, gene.reliable) == ("INSM1", "up", 0.8, True)
+    assert gene.fold_change == pytest.approx(2 ** (gene.mean - gene.mean_outside))
+    assert gene.fold_change > 5
     assert gene.p_value < gene.fdr < 0.05 < 0.9 < gene.stability
 
     assert "oligodendrocyte differentiation" in functions_of(findings, "malignant-glioma")
@@ -83,11 +88,17 @@ def test_the_subgroups_have_their_known_functions(real_data):
 def test_findings_survive_json_with_gaps_and_unknown_genes(histology):
     X = histology.X[:, :50].copy()
     X[histology.y == "classic", 0], X[:, 1] = np.nan, 20
-    reference = replace(histology, X=X, features=tuple(Feature(f"g{column}") for column in range(50)))
+    X[histology.y != "classic", 2] += 5000
+    reference = replace(
+        histology,
+        X=X,
+        diagnoses=[said(label, Feature("g0")) for label in histology.y],
+        features=tuple(Feature(f"g{column}") for column in range(50)),
+    )
     supports = [Support("classic", feature, "down", 0.5, 0) for feature in reference.features[:3]]
     findings, adapter = discover(reference, supports, load_catalogue()), TypeAdapter(Findings)
     assert adapter.validate_json(adapter.dump_json(findings)) == findings
-    assert [gene.p_value is None for gene in findings.discriminant_genes] == [True, True, False]
+    assert [gene.p_value is None for gene in findings.discriminant_genes] == [True, False]
 
 
 def test_only_what_rests_on_a_task_at_chance_is_unreliable(outcome):
@@ -188,9 +199,41 @@ def test_a_patient_with_two_samples_counts_once(histology):
         histology.features,
         histology.attributes * 2,
         histology.diagnoses * 2,
-        groups=np.tile(np.arange(34), 2),
+        patients=np.tile(np.arange(34), 2),
     )
     assert survival_by(twice, "prediction") == survival_by(histology, "prediction")
+
+
+def test_cohorts_are_compared_and_followed_each_within_itself():
+    """A marker of the class that dies early. The second cohort is unlogged, and has more of that class."""
+    random, features = np.random.default_rng(0), [Feature(f"g{column}") for column in range(200)]
+    y = np.repeat([*"abab"], [20, 40, 40, 20])
+    X = random.normal(np.linspace(7, 12, 200), 0.3, (120, 200))
+    X[y == "a", 0] += 3
+    X[60:] = np.exp2(X[60:] + random.normal(size=200))
+    months = random.exponential(np.where(y == "a", 5, 50))
+    table = [{"os_months": f"{time:.2f}", "os_event": "1"} for time in months[:60]]
+    table += [
+        {"survival": f"{30 * time:.0f}", "status": f"{time < 40:d}", "age": f"{random.integers(70)}"}
+        for time in months[60:]
+    ]
+    origins = [Origin("one", "one")] * 60 + [Origin("two", "two")] * 60
+    evidence = Evidence("task", X, y, features, table, origins=origins)
+    found = findings_of(evidence, "a", "g0")
+    (gene,) = found.discriminant_genes
+    assert gene.fold_change == pytest.approx(8, rel=0.15)
+    assert (gene.compared_within, gene.studies, gene.studies_agreeing) == ("cohort", 2, 2)
+
+    (stored,) = (test for test in found.survival if test.by == "gene")
+    assert stored.adjusted_for == ("cohort", "class", "age")
+    assert survival_by(evidence, "gene", "g0").p_value < 0.001 < 0.05 < stored.p_value
+    assert (sum(group.patients for group in stored.groups), stored.unit) == (60, "months")
+
+    apart = replace(
+        evidence, origins=[Origin(label, label) for label in y], X=np.vstack([X[:60], np.log2(X[60:])])
+    )
+    (gene,) = findings_of(apart, "a", "g0").discriminant_genes
+    assert (gene.direction, gene.fold_change, gene.p_value, gene.compared_within) == ("up", None, None, None)
 
 
 def test_what_cannot_be_asked_is_explained(histology):
@@ -199,7 +242,7 @@ def test_what_cannot_be_asked_is_explained(histology):
     with pytest.raises(BadInput, match="at most 8 values"):
         survival_by(with_column(histology, "note", str), "attribute", "note")
     with pytest.raises(BadInput, match="os_months"):
-        survival_by(replace(histology, attributes=({"survival": "12", "status": "1"},) * 34), "gene", 0)
+        survival_by(replace(histology, attributes=({"survival": "12", "status": "1"},) * 34), "gene", "NTRK3")
 
 
 def test_treatments_need_patients_with_and_without(outcome):

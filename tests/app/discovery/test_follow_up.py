@@ -6,8 +6,9 @@ import pytest
 from scipy import stats
 
 from app.discovery.evidence import Evidence
-from app.discovery.follow_up import follow_up, follow_up_notes
+from app.discovery.follow_up import Endpoint, endpoints, follow_up, follow_up_notes
 from app.discovery.survival import survival_by
+from app.errors import BadInput, NotFound
 from app.readers.cohort import read_cohort
 
 TIMES, DEATHS = "12.5 3 40 7", "1 0 0 1"
@@ -23,7 +24,7 @@ def table_of(columns):
 
 
 def read(columns):
-    return follow_up(table := table_of(columns), evidence_of(table).clinical)
+    return endpoints(table_of(columns)).get("os")
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,7 @@ def read(columns):
 )
 def test_tables_whose_meaning_is_plain(columns, unit):
     found = read(columns)
-    assert (found.times.tolist(), found.died.tolist()) == ([12.5, 3, 40, 7], [True, False, False, True])
+    assert (found.times.tolist(), found.happened.tolist()) == ([12.5, 3, 40, 7], [1, 0, 0, 1])
     assert (found.known.all(), found.unit) == (True, unit)
 
 
@@ -62,8 +63,43 @@ def test_tables_whose_meaning_is_plain(columns, unit):
     ],
 )
 def test_tables_that_could_mean_two_things_give_no_curve(columns):
-    assert not read(columns).known.any()
+    assert read(columns) is None
     assert "gives no survival curves" in follow_up_notes(table_of(columns))[0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "name", "unit"),
+    [
+        (
+            {"PFS_MONTHS": TIMES, "PFS_STATUS": "1:PROGRESSION 0:CENSORED 0:CENSORED 1:PROGRESSION"},
+            "pfs",
+            "months",
+        ),
+        ({"Progression-free survival (months)": TIMES, "progression": "yes no no yes"}, "pfs", "months"),
+        ({"PFI.time": TIMES, "PFI": DEATHS}, "pfi", None),
+        ({"EFS": TIMES, "EFS event": DEATHS}, "efs", None),
+        ({"time to recurrence": TIMES, "recurrence": "TRUE FALSE FALSE TRUE"}, "rfs", None),
+        ({"metastasis_months": TIMES, "metastasis_event": DEATHS}, "metastasis", "months"),
+    ],
+)
+def test_other_endpoints(columns, name, unit):
+    (found,) = endpoints(table_of(columns)).values()
+    assert (found.endpoint, found.unit) == (name, unit)
+    assert (found.times.tolist(), found.happened.tolist()) == ([12.5, 3, 40, 7], [1, 0, 0, 1])
+
+
+def test_an_endpoint_is_chosen_by_its_name_or_its_columns():
+    table = table_of(
+        {"pfs_years": "1 2 3 4", "pfs_event": DEATHS, "rfs_days": TIMES, "rfs_status": "2 1 1 2"}
+    )
+    for wanted in (Endpoint(), Endpoint("Progression-free survival")):
+        assert follow_up([table], wanted)[0].times.tolist() == [12, 24, 36, 48]
+    with pytest.raises(NotFound, match=r"Choose from: pfs\."):
+        follow_up([table], Endpoint("rfs"))
+    with pytest.raises(BadInput, match="rfs_status=VALUE"):
+        follow_up([table], Endpoint(time="rfs_days", event="rfs_status"))
+    (found,) = follow_up([table], Endpoint(time="RFS days", event="rfs_status=2"))
+    assert (found.happened.tolist(), found.unit) == ([1, 0, 0, 1], "months")
 
 
 def test_the_notes_name_only_what_was_assumed():
@@ -78,7 +114,7 @@ def test_real_tables_give_the_curves_of_scipy(real_data, name):
     table = pd.read_csv(path, sep="\t")
     matrix = real_data / "cohorts" / name / "expression.tsv.gz"
     rows = read_cohort(matrix, path, labels=["label"]).expression.attributes.values()
-    test = survival_by(evidence_of(list(rows)), "attribute", "class")
+    (test,) = survival_by(evidence_of(list(rows)), "attribute", "class")
     table = table.dropna(subset=["survival", "status"])
     expected = stats.ecdf(stats.CensoredData.right_censored(table.survival, table.status == 0)).sf
     assert [point.survival for point in test.groups[0].curve[1:]] == pytest.approx(expected.probabilities)
@@ -90,6 +126,6 @@ def test_cbioportals_table_gives_months(real_data):
     folder = real_data / "formats"
     files = folder / "cbioportal_data_expression_median.txt", folder / "cbioportal_data_clinical_patients.txt"
     rows = read_cohort(*files, labels=["OS_STATUS"]).expression.attributes.values()
-    test = survival_by(evidence_of(list(rows)), "attribute", "class")
+    (test,) = survival_by(evidence_of(list(rows)), "attribute", "class")
     assert test.unit == "months"
     assert test.groups[0].deaths == sum(row.get("OS_STATUS") == "1:DECEASED" for row in rows) > 0

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Path, Query, Request, Response
 from pydantic import BaseModel
 
+from analytics.findings import DiscriminantGene, Enrichment, Grouping, Network, Rules, SurvivalTest, Treatment
 from analytics.registry import DEFAULT_CLASSIFIER, DEFAULT_SELECTOR, PANEL_TOLERANCE
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
@@ -30,6 +31,12 @@ class NewTask(BaseModel, extra="forbid", use_attribute_docstrings=True):
     selector: str = DEFAULT_SELECTOR
 
 
+GroupName = Annotated[str | None, Query(description="Any measured gene, or any attribute.")]
+EndpointName = Annotated[str | None, Query(description="Such as `pfs`. By default, overall survival.")]
+TimeColumn = Annotated[str | None, Query(description="With `event`, names an endpoint by its columns.")]
+EventColumn = Annotated[str | None, Query(description="A column in which 1 is the event, or COLUMN=VALUE.")]
+
+
 def router(kb: KnowledgeBase) -> APIRouter:
     routes = APIRouter(prefix="/api/tasks", tags=["Tasks"])
 
@@ -45,40 +52,42 @@ def router(kb: KnowledgeBase) -> APIRouter:
             kb.tasks.add(task.name, task.cohorts, task.label, study=task.study, selector=task.selector)
         )
 
-    @routes.get(
-        "/{id:path}/discriminant-genes", response_model=Page[views.DiscriminantGene], responses=AS_TSV
-    )
+    @routes.get("/{id:path}/discriminant-genes", response_model=Page[DiscriminantGene], responses=AS_TSV)
     def discriminant_genes(id: TaskId, listing: Paged, label: Class = None) -> Response:
         """The genes that set each class apart, best first."""
         return listing(kb.discovery.discriminant_genes(id, label), f"{id}-genes")
 
-    @routes.get("/{id:path}/enrichment", response_model=Page[views.Enrichment], responses=AS_TSV)
+    @routes.get("/{id:path}/enrichment", response_model=Page[Enrichment], responses=AS_TSV)
     def enrichment(id: TaskId, listing: Paged, label: Class = None) -> Response:
         """GO terms and pathways of each class's genes, against all measured genes."""
         return listing(kb.discovery.enrichment(id, label), f"{id}-enrichment")
 
-    @routes.get("/{id:path}/survival", response_model=Page[facts.SurvivalTest], responses=AS_TSV)
+    @routes.get("/{id:path}/survival", response_model=Page[SurvivalTest], responses=AS_TSV)
     def survival(
         id: TaskId,
         listing: Paged,
-        by: facts.Grouping | None = None,
-        name: Annotated[str | None, Query(description="Any measured gene, or any attribute.")] = None,
+        by: Grouping | None = None,
+        name: GroupName = None,
+        endpoint: EndpointName = None,
+        time: TimeColumn = None,
+        event: EventColumn = None,
     ) -> Response:
         """Kaplan-Meier curves and log-rank tests, where the cohort has follow-up."""
-        return listing(kb.discovery.survival(id, by, name), f"{id}-survival")
+        found = kb.discovery.survival(id, by, name, endpoint=endpoint, time=time, event=event)
+        return listing(found, f"{id}-survival")
 
-    @routes.get("/{id:path}/treatments", response_model=Page[views.Treatment], responses=AS_TSV)
+    @routes.get("/{id:path}/treatments", response_model=Page[Treatment], responses=AS_TSV)
     def treatments(id: TaskId, listing: Paged) -> Response:
         """The important genes of those who lived and died, with and without each drug. Association only."""
         return listing(kb.discovery.treatments(id), f"{id}-treatments")
 
-    @routes.get("/{id:path}/networks", response_model=Page[views.Network], responses=AS_TSV)
+    @routes.get("/{id:path}/networks", response_model=Page[Network], responses=AS_TSV)
     def networks(id: TaskId, listing: Paged, label: Class = None) -> Response:
         """Each class's hub genes, and their strongest co-expression."""
         return listing(kb.discovery.networks(id, label), f"{id}-networks")
 
     @routes.get("/{id:path}/comparison")
-    def comparison(id: TaskId) -> facts.Comparison:
+    def comparison(id: TaskId) -> facts.TaskComparison:
         """The latest comparison of methods."""
         return kb.tasks.comparison(id)
 
@@ -94,7 +103,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
         return accepted(kb.tasks.compare(id, classifier or (), selector or ()))
 
     @routes.get("/{id:path}/panel")
-    def panel(id: TaskId) -> facts.Panel:
+    def panel(id: TaskId) -> facts.TaskPanel:
         """The latest minimal panel."""
         return kb.tasks.panel(id)
 
@@ -113,7 +122,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
     @routes.get("/{id:path}/rules")
     def rules(
         id: TaskId, genes: Annotated[int, Query(ge=1, le=20, description="For each class.")] = 2
-    ) -> views.Rules:
+    ) -> Rules:
         """The classes as IF-THEN rules, learned by ECF, with their leak-free accuracy."""
         return kb.tasks.rules(id, genes)
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from analytics.findings import SurvivalTest
 from analytics.registry import CLASSIFIERS, SELECTORS
 from app.errors import BadInput, NotFound
 from app.knowledge import views
@@ -18,7 +19,6 @@ from app.server.web.plots.maps import map_plot
 from app.server.web.plots.methods import comparison_plot, confusion_plot, panel_plot
 from app.server.web.plots.survival import survival_plot
 from app.server.web.responses import page
-from ontology.facts import SurvivalTest
 
 Values = dict[str, object]
 

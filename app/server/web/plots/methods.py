@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from analytics.findings import MethodScore, PanelPoint
 from app.server.web.colours import GREY, INK
 from app.server.web.plots.figure import Figure, Trace, axis, figure, labels, ticks
-from ontology.facts import Comparison, MethodScore, Panel, PanelPoint
+from ontology.facts import TaskComparison, TaskPanel
 
 if TYPE_CHECKING:
     from app.knowledge import views
@@ -38,7 +39,7 @@ def confusion_plot(task: views.Task) -> Figure:
     return figure([cells], layout)
 
 
-def comparison_plot(comparison: Comparison) -> Figure:
+def comparison_plot(comparison: TaskComparison) -> Figure:
     results = comparison.results
     one_selector = len({one.selector for one in results}) == 1
     names = [one.classifier if one_selector else f"{one.classifier}, {one.selector}" for one in results]
@@ -62,7 +63,7 @@ def comparison_plot(comparison: Comparison) -> Figure:
     return figure(traces, layout)
 
 
-def panel_plot(panel: Panel) -> Figure:
+def panel_plot(panel: TaskPanel) -> Figure:
     sizes = [point.size for point in panel.curve]
     accuracies, errors = _measured(panel.curve)
     curve = {"mode": "lines+markers", "x": sizes, "y": accuracies, "error_y": errors, "hoverinfo": "x+y"}

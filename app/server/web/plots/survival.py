@@ -2,10 +2,10 @@
 
 from itertools import cycle
 
+from analytics.findings import SurvivalTest
 from app.knowledge import views
 from app.server.web.colours import colours
 from app.server.web.plots.figure import Figure, axis, figure, labels, rounded
-from ontology.facts import SurvivalTest
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
 

@@ -1,7 +1,6 @@
 """Any selectors and classifiers, measured on the same folds with everything learned inside them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
@@ -10,8 +9,16 @@ from numpy.typing import ArrayLike
 from scipy.stats import binomtest
 
 from analytics.baselines.pipeline import on_selected_genes
-from analytics.evaluation.metrics import Interval
-from analytics.evaluation.protocol import chance, cohort_in_folds, describe, in_row_order, measure, over_folds
+from analytics.experiments.protocol import (
+    chance,
+    cohort_in_folds,
+    describe,
+    in_row_order,
+    measure,
+    over_folds,
+)
+from analytics.features import Feature, named_columns
+from analytics.findings import AgreedGene, Comparison, MethodScore
 from analytics.preprocessing.ranks import RankNormaliser
 from analytics.registry import (
     CLASSIFIERS,
@@ -25,37 +32,6 @@ from analytics.selection.merging import best_in_turn
 from analytics.types import Fold, Labels, Matrix, Progress
 
 
-@dataclass(frozen=True)
-class MethodResult:
-    """`p_against_best` is McNemar's exact test against the first result, uncorrected for their number."""
-
-    classifier: str
-    selector: str
-    accuracy: float
-    accuracy_interval: Interval
-    balanced_accuracy: float
-    balanced_accuracy_interval: Interval
-    p_against_best: float
-
-
-@dataclass(frozen=True)
-class AgreedGene:
-    """A column that several selectors choose on the whole cohort."""
-
-    column: int
-    selectors: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """`results` and `agreed` come best first. `chance` is the balanced accuracy of guessing."""
-
-    protocol: str
-    chance: float
-    results: tuple[MethodResult, ...]
-    agreed: tuple[AgreedGene, ...]
-
-
 def compare(
     X: ArrayLike,
     y: ArrayLike,
@@ -63,6 +39,7 @@ def compare(
     *,
     classifiers: Sequence[str] = CLASSIFIERS,
     selectors: Sequence[str] = (DEFAULT_SELECTOR,),
+    features: Sequence[Feature] | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
     """Measures each classifier with each selector, as `make_classifier` builds them by default."""
@@ -73,6 +50,7 @@ def compare(
     for selector, classifier in methods:
         make_classifier(classifier, selector=selector)  # A wrong name fails now, before the long work.
     values, labels, patients, folds = cohort_in_folds(X, y, groups)
+    features = named_columns(X, values.shape[1], features)
     by_fold = over_folds(
         partial(_predict_fold, values, labels, patients, selectors, classifiers), folds, progress
     )
@@ -81,7 +59,7 @@ def compare(
         "The best of many results flatters its method: mind the intervals.",
         chance=chance(labels),
         results=_ranked(methods, labels, in_row_order(by_fold, folds)),
-        agreed=_agreed(values, labels, selectors),
+        agreed=_agreed(values, labels, selectors, features),
     )
 
 
@@ -105,7 +83,7 @@ def _predict_fold(
     return np.array(predictions)
 
 
-def _ranked(methods: list[tuple[str, str]], y: Labels, predictions: Labels) -> tuple[MethodResult, ...]:
+def _ranked(methods: list[tuple[str, str]], y: Labels, predictions: Labels) -> tuple[MethodScore, ...]:
     measured = [measure(y, row) for row in predictions]
     order = sorted(range(len(methods)), key=lambda i: (-measured[i].balanced_accuracy, -measured[i].accuracy))
     right = predictions == y
@@ -113,20 +91,21 @@ def _ranked(methods: list[tuple[str, str]], y: Labels, predictions: Labels) -> t
     for i in order:
         wins, differences = int((right[i] & ~right[order[0]]).sum()), int((right[i] != right[order[0]]).sum())
         results.append(
-            MethodResult(
+            MethodScore(
                 classifier=methods[i][1],
                 selector=methods[i][0],
                 accuracy=measured[i].accuracy,
-                accuracy_interval=measured[i].accuracy_interval,
                 balanced_accuracy=measured[i].balanced_accuracy,
-                balanced_accuracy_interval=measured[i].balanced_accuracy_interval,
+                interval=measured[i].balanced_accuracy_interval,
                 p_against_best=float(binomtest(wins, differences).pvalue) if differences else 1.0,
             )
         )
     return tuple(results)
 
 
-def _agreed(X: Matrix, y: Labels, selectors: list[str]) -> tuple[AgreedGene, ...]:
+def _agreed(
+    X: Matrix, y: Labels, selectors: list[str], features: Sequence[Feature]
+) -> tuple[AgreedGene, ...]:
     if len(selectors) < 2:
         return ()
     normalised = RankNormaliser().fit_transform(X)
@@ -134,5 +113,7 @@ def _agreed(X: Matrix, y: Labels, selectors: list[str]) -> tuple[AgreedGene, ...
     for name in selectors:
         for column in best_in_turn(make_selector(name).fit(normalised, y)).tolist():
             chosen_by.setdefault(column, []).append(name)
-    agreed = (AgreedGene(column, tuple(names)) for column, names in chosen_by.items() if len(names) > 1)
+    agreed = (
+        AgreedGene(features[column], tuple(names)) for column, names in chosen_by.items() if len(names) > 1
+    )
     return tuple(sorted(agreed, key=lambda gene: -len(gene.selectors)))

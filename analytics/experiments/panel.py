@@ -1,5 +1,6 @@
 """The fewest genes that keep the accuracy, with the search for that number made inside the folds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,8 +10,8 @@ from sklearn.base import BaseEstimator, clone
 
 from analytics.baselines.pipeline import on_selected_genes
 from analytics.evaluation.folds import stratified_folds, stratified_subsample
-from analytics.evaluation.metrics import Interval, balanced_accuracy
-from analytics.evaluation.protocol import (
+from analytics.evaluation.metrics import balanced_accuracy
+from analytics.experiments.protocol import (
     balanced,
     beats_chance,
     cohort_in_folds,
@@ -18,6 +19,8 @@ from analytics.evaluation.protocol import (
     in_row_order,
     over_folds,
 )
+from analytics.features import Feature, named_columns
+from analytics.findings import Panel, PanelPoint
 from analytics.models.ova_wwknn_bare import BareOvaWwknn
 from analytics.preprocessing.ranks import RankNormaliser
 from analytics.registry import (
@@ -35,33 +38,6 @@ _SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
 _SEARCH_SAMPLES = 500
 
 
-@dataclass(frozen=True)
-class PanelPoint:
-    size: int
-    balanced_accuracy: float
-    balanced_accuracy_interval: Interval
-
-
-@dataclass(frozen=True)
-class Panel:
-    """`columns` come best first. `balanced_accuracy` measures the whole search, on samples it never saw.
-
-    So it may lie below the curve at the panel's size, which was chosen from that curve. `fold_sizes` are the
-    sizes that the folds chose; `full_balanced_accuracy` is that of the curve's largest panel. Unless the
-    panel `beats_chance`, its genes mean nothing.
-    """
-
-    selector: str
-    columns: tuple[int, ...]
-    balanced_accuracy: float
-    balanced_accuracy_interval: Interval
-    full_balanced_accuracy: float
-    beats_chance: bool
-    curve: tuple[PanelPoint, ...]
-    fold_sizes: tuple[int, ...]
-    protocol: str
-
-
 def minimal_panel(
     X: ArrayLike,
     y: ArrayLike,
@@ -70,15 +46,21 @@ def minimal_panel(
     selector: str = DEFAULT_SELECTOR,
     classifier: str = DEFAULT_CLASSIFIER,
     tolerance: float = PANEL_TOLERANCE,
+    features: Sequence[Feature] | None = None,
     progress: Progress | None = None,
 ) -> Panel:
-    """The smallest panel whose balanced accuracy is within `tolerance` of the best size's."""
+    """The smallest panel whose balanced accuracy is within `tolerance` of the best size's.
+
+    A gene that several of the `features` measure counts once, by the best of them.
+    """
     if not 0 <= tolerance < 1:
         raise ValueError(f"tolerance must be at least 0 and under 1, not {tolerance}")
     values, labels, patients, folds = cohort_in_folds(X, y, groups)
-    ranked = _ranked_genes(selector, RankNormaliser().fit_transform(values), labels)
-    sizes = tuple(sorted({min(size, values.shape[1]) for size in _SIZES}))
-    search = _Search(selector, _on_a_panel(classifier), sizes, tolerance)
+    features = named_columns(X, values.shape[1], features)
+    genes = np.unique([feature.gene or feature.owner for feature in features], return_inverse=True)[1]
+    sizes = tuple(sorted({min(size, int(genes.max()) + 1) for size in _SIZES}))
+    search = _Search(selector, _on_a_panel(classifier), genes, sizes, tolerance)
+    ranked = search.ranked(RankNormaliser().fit_transform(values), labels)
     by_fold, chosen = zip(
         *over_folds(partial(search.in_fold, values, labels, patients), folds, progress), strict=True
     )
@@ -89,13 +71,12 @@ def minimal_panel(
     curve = [PanelPoint(size, *balanced(labels, row)) for size, row in zip(sizes, by_size, strict=False)]
     return Panel(
         selector=selector,
-        columns=tuple(ranked[: sizes[search.smallest_good(labels, by_size)]].tolist()),
+        features=tuple(features[column] for column in ranked[: sizes[search.smallest_good(labels, by_size)]]),
         balanced_accuracy=accuracy,
-        balanced_accuracy_interval=interval,
+        interval=interval,
         full_balanced_accuracy=curve[-1].balanced_accuracy,
         beats_chance=beats_chance(labels, interval),
         curve=tuple(curve),
-        fold_sizes=tuple(sizes[i] for i in chosen),
         protocol=f"{describe(folds, patients)}, with {selector} and {classifier}. Each fold ranks the genes "
         f"and, by a cross-validation of its own, finds the fewest within {100 * tolerance:g} points of the "
         "best balanced accuracy. "
@@ -108,6 +89,7 @@ def minimal_panel(
 class _Search:
     selector: str
     classifier: BaseEstimator
+    genes: Indices  # for each column, the number of the gene that it measures
     sizes: tuple[int, ...]
     tolerance: float
 
@@ -119,6 +101,11 @@ class _Search:
         rows = stratified_subsample(y[train], _SEARCH_SAMPLES)
         chosen = self._choose(known[rows], y[train[rows]], groups[train[rows]])
         return self._predict(known, y[train], normaliser.transform(X[test])), chosen
+
+    def ranked(self, X: Matrix, y: Labels) -> Indices:
+        """The best column of each gene, best first."""
+        columns = best_in_turn(make_selector(self.selector, n_genes=_SIZES[-1]).fit(X, y))
+        return columns[np.sort(np.unique(self.genes[columns], return_index=True)[1])]
 
     def smallest_good(self, y: Labels, by_size: Labels) -> int:
         accuracies = np.array([balanced_accuracy(y, row) for row in by_size])
@@ -133,7 +120,7 @@ class _Search:
         """Sizes x unseen rows."""
         if len(np.unique(y)) == 1:  # A class of one patient can be missing from a fold.
             return np.full((len(self.sizes), len(unseen)), y[0], dtype=y.dtype)
-        ranked = _ranked_genes(self.selector, known, y)
+        ranked = self.ranked(known, y)
         model, panels = clone(self.classifier), (ranked[:size] for size in self.sizes)
         return np.array([model.fit(known[:, genes], y).predict(unseen[:, genes]) for genes in panels])
 
@@ -142,7 +129,3 @@ def _on_a_panel(classifier: str) -> BaseEstimator:
     if classifier == DEFAULT_CLASSIFIER:
         return BareOvaWwknn()
     return on_selected_genes("passthrough", make_bare_classifier(classifier))
-
-
-def _ranked_genes(selector: str, X: Matrix, y: Labels) -> Indices:
-    return best_in_turn(make_selector(selector, n_genes=_SIZES[-1]).fit(X, y))

@@ -1,0 +1,1 @@
+"""Other methods tried on a task: comparisons, panels, rules and second opinions."""
