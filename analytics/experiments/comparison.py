@@ -12,7 +12,6 @@ from analytics.baselines.pipeline import on_selected_genes
 from analytics.experiments.protocol import (
     chance,
     cohort_in_folds,
-    describe,
     in_row_order,
     measure,
     over_folds,
@@ -37,6 +36,7 @@ def compare(
     y: ArrayLike,
     groups: ArrayLike | None = None,
     *,
+    studies: ArrayLike | None = None,
     classifiers: Sequence[str] = CLASSIFIERS,
     selectors: Sequence[str] = (DEFAULT_SELECTOR,),
     features: Sequence[Feature] | None = None,
@@ -49,13 +49,13 @@ def compare(
         raise ValueError("A comparison needs at least one classifier and one selector")
     for selector, classifier in methods:
         make_classifier(classifier, selector=selector)  # A wrong name fails now, before the long work.
-    values, labels, patients, folds = cohort_in_folds(X, y, groups)
+    values, labels, patients, folds, protocol = cohort_in_folds(X, y, groups, studies)
     features = named_columns(X, values.shape[1], features)
     by_fold = over_folds(
         partial(_predict_fold, values, labels, patients, selectors, classifiers), folds, progress
     )
     return Comparison(
-        protocol=f"{describe(folds, patients)}. Normalisation, genes and settings are learned in each fold. "
+        protocol=f"{protocol}. Normalisation, genes and settings are learned in each fold. "
         "The best of many results flatters its method: mind the intervals.",
         chance=chance(labels),
         results=_ranked(methods, labels, in_row_order(by_fold, folds)),

@@ -15,7 +15,6 @@ from analytics.experiments.protocol import (
     balanced,
     beats_chance,
     cohort_in_folds,
-    describe,
     in_row_order,
     over_folds,
 )
@@ -43,6 +42,7 @@ def minimal_panel(
     y: ArrayLike,
     groups: ArrayLike | None = None,
     *,
+    studies: ArrayLike | None = None,
     selector: str = DEFAULT_SELECTOR,
     classifier: str = DEFAULT_CLASSIFIER,
     tolerance: float = PANEL_TOLERANCE,
@@ -55,7 +55,7 @@ def minimal_panel(
     """
     if not 0 <= tolerance < 1:
         raise ValueError(f"tolerance must be at least 0 and under 1, not {tolerance}")
-    values, labels, patients, folds = cohort_in_folds(X, y, groups)
+    values, labels, patients, folds, protocol = cohort_in_folds(X, y, groups, studies)
     features = named_columns(X, values.shape[1], features)
     genes = np.unique([feature.gene or feature.owner for feature in features], return_inverse=True)[1]
     sizes = tuple(sorted({min(size, int(genes.max()) + 1) for size in _SIZES}))
@@ -77,7 +77,7 @@ def minimal_panel(
         full_balanced_accuracy=curve[-1].balanced_accuracy,
         beats_chance=beats_chance(labels, interval),
         curve=tuple(curve),
-        protocol=f"{describe(folds, patients)}, with {selector} and {classifier}. Each fold ranks the genes "
+        protocol=f"{protocol}, with {selector} and {classifier}. Each fold ranks the genes "
         f"and, by a cross-validation of its own, finds the fewest within {100 * tolerance:g} points of the "
         "best balanced accuracy. "
         "Values are normalised against all of a sample's genes, so an assay needs reference "

@@ -17,9 +17,9 @@ _FOLDS = 10
 
 
 def cohort_in_folds(
-    X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
-) -> tuple[Matrix, Labels, Labels, list[Fold]]:
-    """The arguments as arrays, and the stratified folds. Copies of an array count as one patient."""
+    X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, studies: ArrayLike | None
+) -> tuple[Matrix, Labels, Labels, list[Fold], str]:
+    """X, y and the patients as arrays, the folds, and their method. An array's copies are one patient."""
     values, labels = np.asarray(X), np.asarray(y)
     patients = None if groups is None else np.asarray(groups)
     if len(values) != len(labels):
@@ -27,16 +27,19 @@ def cohort_in_folds(
     if patients is not None and len(patients) != len(labels):
         raise ValueError(f"groups has {len(patients)} patients' names, but y has {len(labels)} labels")
     patients = kin(values, patients)
-    folds = stratified_folds(labels, patients, n_folds=_FOLDS)
+    by_study = studies is not None and len(np.unique(studies)) > 1
+    folds = stratified_folds(labels, np.asarray(studies) if by_study else patients, n_folds=_FOLDS)
+    # A patient may be in two studies.
+    folds = [(train[~np.isin(patients[train], patients[test])], test) for train, test in folds]
     if any(len(np.unique(labels[train])) < 2 for train, _ in folds):
-        raise TooFewPatients("Measuring a method needs two classes that each come from two patients or more.")
-    return values, labels, patients, folds
-
-
-def describe(folds: Sequence[Fold], patients: Labels) -> str:
-    grouped = len(np.unique(patients)) < len(patients)
-    together = ", a patient's samples and copies of an array kept together" if grouped else ""
-    return f"Stratified {len(folds)}-fold cross-validation{together}"
+        units = "studies" if by_study else "patients"
+        raise TooFewPatients(f"Measuring a method needs two classes that each come from two {units} or more.")
+    protocol = f"Stratified {len(folds)}-fold cross-validation"
+    if by_study:
+        protocol = f"{len(folds)}-fold cross-validation that leaves whole studies out"
+    elif len(np.unique(patients)) < len(patients):
+        protocol += ", a patient's samples and copies of an array kept together"
+    return values, labels, patients, folds, protocol
 
 
 def over_folds[T](work: Callable[[Fold], T], folds: Sequence[Fold], progress: Progress | None) -> list[T]:

@@ -52,7 +52,7 @@ def markers(stored, findings):
         (task, found)
         for task in stored
         for found in findings[task].discriminant_genes
-        if stored[task].model.reliable and found.feature.gene
+        if stored[task].model.reliable and found.entrez
     ]
 
 
@@ -97,7 +97,7 @@ def test_discriminant_genes(rows, findings):
     by_class = defaultdict(list)
     for gene in findings["tumour-type"].discriminant_genes:
         figures = gene.support, gene.support_outside, gene.snr, gene.fdr
-        by_class[gene.label].append((name(gene.feature), gene.direction, *figures, "reliable"))
+        by_class[gene.label].append((name(gene.as_feature()), gene.direction, *figures, "reliable"))
     assert rows == [
         (label, rank, *row) for label in sorted(by_class) for rank, row in enumerate(by_class[label][:5], 1)
     ]
@@ -116,7 +116,15 @@ def test_genes_of_a_sample(rows, predictions):
         p for sample, p in predictions if (sample.name, p.model.task) == ("Brain_MD_33", "tumour-type")
     )
     assert rows == [
-        (gene.rank, name(gene.feature), gene.feature.name, gene.direction, gene.weight, made.best, "reliable")
+        (
+            gene.rank,
+            name(gene.feature),
+            gene.feature.name,
+            gene.direction,
+            gene.weight,
+            made.best,
+            "reliable",
+        )
         for gene in made.important_genes
     ]
     assert len(rows) == 10
@@ -138,29 +146,29 @@ def test_bgo_genes_to_tumours(rows, stored, markers):
     assert set(rows) == {
         (
             class_terms(stored[task].model.classes)[found.label].label,
-            name(found.feature),
-            load_catalogue().gene(found.feature.gene).name,
+            name(found.as_feature()),
+            load_catalogue().gene(found.entrez).name,
             found.direction,
         )
         for task, found in markers
-        if any(is_under(term, "GO:0022008") for term in terms(found.feature))
+        if any(is_under(term, "GO:0022008") for term in terms(found.as_feature()))
     }
 
 
 def test_genes_under_a_go_term(rows, markers):
     assert set(rows) == {
-        (name(found.feature), found.label)
+        (name(found.as_feature()), found.label)
         for _, found in markers
-        if any(is_under(term, "GO:0140110") for term in terms(found.feature))
+        if any(is_under(term, "GO:0140110") for term in terms(found.as_feature()))
     }
     assert ("INSM1", "medulloblastoma") in rows
 
 
 def test_shared_pathways(rows, markers):
     memberships = {
-        (found.label, term.name, found.feature.gene)
+        (found.label, term.name, found.entrez)
         for task, found in markers
-        for term in terms(found.feature)
+        for term in terms(found.as_feature())
         if task == "tumour-type" and not term.id.startswith("GO:")
     }
     counts = Counter(membership[:2] for membership in memberships)
@@ -269,5 +277,5 @@ def test_marker_graph(bundled_kb, markers):
     triples = list(bundled_kb.graph.query(EXAMPLES["marker-graph"].text))
     labels = {it.subject: it.object.value for it in triples if it.predicate.value.endswith("label")}
     assert {(labels[it.subject], labels[it.object]) for it in triples if it.object in labels} == {
-        (name(found.feature), found.label) for task, found in markers if task == "tumour-type"
+        (name(found.as_feature()), found.label) for task, found in markers if task == "tumour-type"
     }

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
+
 from analytics.diagnosis.fitting import TooFewPatients
 from analytics.evaluation.folds import stratified_subsample
 from analytics.experiments.comparison import compare
 from analytics.experiments.panel import minimal_panel
 from analytics.experiments.rules import learn_rules
 from analytics.findings import Rules
+from analytics.types import Labels
 from app.errors import BadInput
 from app.jobs.work import Commit, Report, StaleInput
 from app.knowledge import graph
@@ -29,7 +32,7 @@ def _enough_patients() -> Iterator[None]:
     try:
         yield
     except TooFewPatients as error:
-        raise BadInput(f"{error} Add samples of other patients.") from None
+        raise BadInput(f"{error} Add samples of others.") from None
 
 
 @_enough_patients()
@@ -42,6 +45,7 @@ def compare_methods(request: Compare, database: Database, report: Report) -> Com
         data.patients,
         classifiers=request.classifiers,
         selectors=request.selectors,
+        studies=_studies(reference),
         features=data.features,
         progress=lambda done: report(done, "Comparing methods"),
     )
@@ -59,6 +63,7 @@ def find_panel(request: FindPanel, database: Database, report: Report) -> Commit
         selector=request.selector,
         classifier=request.classifier,
         tolerance=request.tolerance,
+        studies=_studies(reference),
         features=data.features,
         progress=lambda done: report(done, "Searching for a panel"),
     )
@@ -78,11 +83,16 @@ def rules_of(reference: Reference, n_genes: int) -> Rules:
         data.X,
         reference.y[rows],
         data.patients,
+        studies=_studies(reference)[rows],
         genes=names,
         n_genes=n_genes,
         selector=task.definition.selector,
     )
     return replace(found, task=task.definition.id, rules=found.rules if task.model.reliable else ())
+
+
+def _studies(reference: Reference) -> Labels:
+    return np.array([origin.study for origin in reference.evidence().origins])
 
 
 def _reference(database: Database, task_id: str) -> Reference:

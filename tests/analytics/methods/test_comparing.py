@@ -60,6 +60,15 @@ def test_copies_of_an_array_never_meet_across_a_fold(planted):
     assert "copies of an array" in found.protocol
 
 
+def test_labels_that_only_follow_the_study_are_not_learned(planted):
+    X, studies = planted(per_class=6, classes="abcdef", genes=300)
+    y = np.where(np.isin(studies, [*"abc"]), "x", "y")
+    assert compare(X, y, classifiers=["knn"]).results[0].accuracy > 0.9
+    found = compare(X, y, studies=studies, classifiers=["knn"])
+    assert found.results[0].accuracy < 0.6
+    assert "leaves whole studies out" in found.protocol
+
+
 def test_a_parallel_comparison_gives_the_same_result(planted):
     X, y = planted(shift=0.7)
     with parallel_config("threading", n_jobs=2):
