@@ -34,8 +34,8 @@ _CUSTOMARY = {
 INK, GREY = "#1b2430", "#8792a0"
 
 
-# A family's members lie this far to each side of its hue, and take these lightnesses in turn.
-_HUE_SPREAD, _LIGHTNESS = 0.035, (0.25, 0.58, 0.76)
+# A family's members lie a step apart in hue, within a limit, and take these lightnesses in turn.
+_HUE_STEP, _HUE_RANGE, _LIGHTNESS = 0.012, 0.12, (0.22, 0.54, 0.73, 0.33, 0.63)
 
 
 @lru_cache(maxsize=256)
@@ -69,8 +69,8 @@ def _distinct(classes: Sequence[str]) -> dict[str, str]:
 def _shades(colour: str, count: int) -> Iterator[str]:
     hue, _, saturation = rgb_to_hls(*(part / 255 for part in bytes.fromhex(colour[1:])))
     for place, lightness in zip(range(count), cycle(_LIGHTNESS)):
-        turn = _HUE_SPREAD * (2 * place + 1 - count) / count
-        shade = hls_to_rgb((hue + turn) % 1, lightness, min(saturation, 0.85))
+        turn = (place - (count - 1) / 2) * min(_HUE_STEP, _HUE_RANGE / count)
+        shade = hls_to_rgb((hue + turn) % 1, lightness, min(saturation, 0.75))
         yield "#" + bytes(round(255 * part) for part in shade).hex()
 
 

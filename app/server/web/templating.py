@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import cache
 from operator import gt
 from typing import TYPE_CHECKING, Any
@@ -49,6 +50,14 @@ def _margin_missed(interval: tuple[float, float] | None, classes: int) -> str:
     )
 
 
+def _seconds(start: str | None, end: str | None) -> float | None:
+    return (
+        (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
+        if start and end
+        else None
+    )
+
+
 def _json(value: object, **options: Any) -> str:
     return to_json(value, inf_nan_mode="null").decode()
 
@@ -81,6 +90,7 @@ def _environment() -> Environment:
         outside_address=addresses.outside_address,
         term_address=addresses.term_address,
         colours=colours,
+        seconds=_seconds,
         margin_missed=_margin_missed,
         saved=False,
     )

@@ -24,8 +24,6 @@ http {
     ssl_certificate_key key.pem;
     location / {
       proxy_pass %s;
-      proxy_set_header Host $http_host;
-      proxy_set_header X-Forwarded-Proto $scheme;
       client_max_body_size 0;
     }
   }

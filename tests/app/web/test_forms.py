@@ -1,10 +1,22 @@
 """Forms do what they were asked, or say why not, and bring the outcome into view."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from app.data.bundled import EXAMPLE
-from tests.app.web.browsing import READ_TOKEN, batch, click, confirmed, diagnose, store, was_refused
+from tests.app.web.browsing import (
+    READ_TOKEN,
+    batch,
+    click,
+    confirmed,
+    diagnose,
+    downloaded,
+    rows_of,
+    store,
+    was_refused,
+)
 
 
 def posted(site):
@@ -18,6 +30,8 @@ def test_recording_a_class_and_diagnosing_again_show_their_result(page, site):
     expect(page.locator("#flash")).to_contain_text("recorded")
     expect(page.locator("#flash")).to_be_in_viewport()
     expect(page.locator(".facts").get_by_text("pnet")).to_be_in_viewport()
+    click(page, "Take it off")
+    expect(page.locator(".facts")).not_to_contain_text("pnet")
 
     page.get_by_label("With the present model of").select_option("histology")
     click(page.locator("main"), "Diagnose")
@@ -130,6 +144,9 @@ def test_a_job_is_followed_through_failed_requests_and_a_weak_panel_is_explained
     )
     expect(page.get_by_text("This panel is not far enough")).to_be_in_viewport()
     was_refused(page, "ERR_FAILED", 502)
+    page.goto("/cohorts")
+    expect(page.locator("tbody time").first).to_have_text(re.compile(r"\d+ \w+ \d{4}, \d\d:\d\d"))
+    assert float(rows_of(downloaded(page, "Download Recent jobs as TSV"))[0]["seconds"]) > 0
 
 
 def test_a_syntax_error_is_marked_at_its_line(page):

@@ -37,6 +37,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
             rows=[_Row.of(kb.samples.get(one.id), tasks) for one in found[offset : offset + _PAGE]],
             total=len(found),
             posted=[one.id for one in found if one.study == POSTED],
+            joined=any(one.cohorts for one in found if one.study == POSTED),
             offset=offset,
             size=_PAGE,
             error=error,

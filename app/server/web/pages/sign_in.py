@@ -28,7 +28,8 @@ def router(access: Access) -> APIRouter:
         if not access.right_of(token := token.strip()):
             return page(request, "sign-in.html", 401, next=next, wrong=True)
         response = RedirectResponse(next if _OWN_ADDRESS.fullmatch(next) else "/", 303)
-        secure = request.url.scheme == "https"
+        # Behind a proxy, only the browser may know that it uses TLS.
+        secure = request.headers.get("origin", str(request.url)).startswith("https:")
         response.set_cookie(TOKEN_COOKIE, quote(token, safe=""), httponly=True, samesite="lax", secure=secure)
         return response
 

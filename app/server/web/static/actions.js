@@ -84,20 +84,22 @@ const actions = (() => {
     return body;
   }
 
-  // The form's `data-` attributes say what to do, and its button's override them.
+  // The form's `data-` attributes say what to send (api, body, json, omit), what to ask first (confirm) and what
+  // follows (erases, then, done, shows). Its button's override them.
   async function submit(form, settings, status) {
     const [method, address] = settings.api.split(" ");
     const fields = [...new FormData(form)].filter(([name, value]) => name !== settings.omit && (value instanceof File ? value.name : value));
     const files = new FormData();
     for (const field of fields) files.append(...field);
-    const values = asObject(form, fields), body = { files, json: JSON.stringify(values) }[settings.body];
-    if (settings.confirm && !confirm(settings.confirm.replace("{count}", values.samples?.length))) return;
+    const values = asObject(form, fields), body = { files, json: settings.json ?? JSON.stringify(values) }[settings.body];
+    if (settings.confirm && !confirm(settings.confirm.replace("{count}", values.samples?.length ?? "{count}"))) return;
     const request = await send(status, method, body ? address : `${address}?${new URLSearchParams(fields)}`, body);
-    if (method === "DELETE") await kept.forgetAll();
+    if ("erases" in settings) await kept.forgetAll();
     const answer = await json(request);
-    if (request.status === 202) await follow(status, answer.id);
+    // A job's notes on a file are not stored, so this is the only time to show them.
+    const { notes = [] } = request.status === 202 ? await follow(status, answer.id) : {};
     const then = settings.then?.replace("{subject}", encodeURIComponent(answer.subject));
-    leave(then, answer.effect ?? settings.done, settings.shows?.replace("{task}", () => answer.task));
+    leave(then, [answer.effect ?? settings.done, ...notes].join("\n"), settings.shows?.replace("{task}", () => answer.task));
   }
 
   document.addEventListener("submit", (event) => {
@@ -159,11 +161,17 @@ const actions = (() => {
   const { message, shows } = JSON.parse(sessionStorage.getItem("flash")) ?? {}, flash = document.getElementById("flash");
   sessionStorage.removeItem("flash");
   if (message) {
-    document.getElementById(shows)?.before(flash);
-    Object.assign(flash, { textContent: message, hidden: false }).scrollIntoView();
+    const outcome = document.getElementById(shows);
+    outcome?.before(flash);
+    Object.assign(flash, { textContent: message, hidden: false });
+    if (outcome) flash.scrollIntoView(); else scrollTo(0, 0);
     addEventListener("pageshow", () => setTimeout(() => { history.scrollRestoration = "auto"; }));
   } else if (performance.getEntriesByType("navigation")[0].type !== "back_forward") {
     document.querySelector("[data-answer]")?.scrollIntoView();
+  }
+
+  for (const time of document.querySelectorAll("time")) {
+    time.textContent = new Date(time.dateTime).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
   }
 
   if (location.pathname === "/sign-in") kept.forgetAll();
