@@ -5,12 +5,13 @@ from colorsys import hls_to_rgb, rgb_to_hls
 from functools import lru_cache
 from itertools import chain, cycle, zip_longest
 
-# Okabe and Ito's palette, with indigo, crimson and olive. The first seven differ in hue, as families need to.
+# Okabe and Ito's palette, with indigo, crimson and olive. Those that differ in hue come first.
 _BLUE, _ORANGE, _GREEN, _PINK, _SKY, _RED, _YELLOW = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
 )  # fmt: skip
 _INDIGO, _CRIMSON, _OLIVE = "#4b2a99", "#a5182b", "#7f9933"
-_PALETTE = (_BLUE, _ORANGE, _GREEN, _PINK, _INDIGO, _CRIMSON, _OLIVE, _SKY, _RED, _YELLOW)
+_HUES = (_BLUE, _ORANGE, _GREEN, _PINK, _INDIGO, _CRIMSON, _OLIVE)
+_PALETTE = (*_HUES, _SKY, _RED, _YELLOW)
 _SYMBOLS = ("circle", "square", "diamond", "cross", "x", "circle-open", "square-open")
 
 # The subgroups follow the field's custom of blue, red, yellow and green.
@@ -61,7 +62,7 @@ def _distinct(classes: Sequence[str]) -> dict[str, str]:
     for label in classes:
         if (colour := _CUSTOMARY.get(label.casefold().replace(" ", ""))) and colour not in chosen.values():
             chosen[label] = colour
-    shaded = chain.from_iterable(zip(*(_shades(colour, len(_LIGHTNESS)) for colour in _PALETTE), strict=True))
+    shaded = chain.from_iterable(zip(*(_shades(colour, len(_LIGHTNESS)) for colour in _HUES), strict=True))
     free = chain([colour for colour in _PALETTE if colour not in chosen.values()], cycle(shaded))
     return {label: chosen.get(label) or next(free) for label in classes}
 

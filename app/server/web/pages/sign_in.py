@@ -35,7 +35,7 @@ def router(access: Access) -> APIRouter:
 
     @routes.post("/sign-out")
     def sign_out() -> Response:
-        response = RedirectResponse("/sign-in", 303, {"Clear-Site-Data": '"cache"'})
+        response = RedirectResponse("/sign-in", 303)
         response.delete_cookie(TOKEN_COOKIE)
         return response
 
