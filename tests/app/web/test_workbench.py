@@ -254,7 +254,7 @@ def test_each_page_has_the_policy_and_the_warning(site, path, status, words):
 
 def test_pages_mark_only_what_rests_on_a_task_at_chance(site):
     def is_marked(path, **parameters):
-        return "Unreliable: does not beat chance" in site.http.get(path, params=parameters or None).text
+        return "Unreliable: too close to chance" in site.http.get(path, params=parameters or None).text
 
     chosen = next(one for one in site.items("/api/tasks/outcome/discriminant-genes") if one["entrez"])
     assert is_marked(f"/genes/{chosen['entrez']}")

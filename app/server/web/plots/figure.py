@@ -18,7 +18,7 @@ Trace = dict[str, Any]
 
 _LONGEST_LABEL = 28
 _UNRELIABLE = {
-    "text": "Unreliable: does not beat chance",
+    "text": "Unreliable: too close to chance",
     "font": {"color": "#9a3412", "size": 13, "weight": 600},
     "x": 0.5,
     "y": 0.99,
