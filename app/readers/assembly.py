@@ -44,6 +44,8 @@ def assemble(
     attributes: Mapping[str, Sequence[str]] | None = None,
 ) -> Expression:
     """`values` is samples x features, and is reused. `attributes` are columns, a cell to a sample."""
+    if not values.size:
+        raise BadInput("it has no column of expression values")
     features = features_of(feature_names)
     for note in features.notes:
         request.notes.add(note)

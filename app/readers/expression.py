@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from itertools import zip_longest
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,18 +15,18 @@ from app.readers.assembly import assemble
 from app.readers.files import named, stem
 from app.readers.formats.arff import is_arff, read_arff
 from app.readers.formats.genepattern import is_cls, is_gct, is_res, read_gct, read_res
-from app.readers.formats.geo import is_series_matrix, read_series_matrix
+from app.readers.formats.geo import is_series_matrix, is_soft, read_series_matrix, read_soft
 from app.readers.layout.header import take_header
 from app.readers.layout.matrix import read_matrix
 from app.readers.limits import DEFAULT_LIMITS, Limits
 from app.readers.numbers import is_number, is_word
 from app.readers.request import Expression, NotExpression, Request
 from app.readers.sources.opening import Content, open_source
-from app.readers.sources.sheet import Sheet, SheetTable
+from app.readers.sources.sheet import Sheet, SheetTable, Table
 from app.readers.sources.text import Text, delimited_sheet
 from app.readers.words import listed, quoted, tidy
 
-__all__ = ["Expression", "expression_from_mapping", "read_expression"]
+__all__ = ["Expression", "expression_from_mapping", "expression_from_object", "read_expression"]
 
 
 def read_expression(
@@ -71,14 +71,44 @@ def expression_from_mapping(name: str, values: Mapping[str, float | None]) -> Ex
         return assemble("JSON", [request.stem], genes, row, request)
 
 
+def expression_from_object(
+    data: Any,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    dtype: DTypeLike = np.float32,
+    is_gene: Callable[[str], bool] | None = None,
+) -> Expression:
+    """A pandas DataFrame either way round, a Series or an AnnData object, under the same rules as a file."""
+    import pandas as pd
+
+    from app.readers.formats.annotated import from_anndata
+    from app.readers.sources.frames import FrameTable
+
+    request = Request("sample", limits, dtype, is_gene=is_gene)
+    with named(f"the {type(data).__name__}"), np.errstate(over="ignore", invalid="ignore"):
+        if isinstance(data, pd.Series):
+            data = data.to_frame("sample" if data.name is None else data.name)
+        if isinstance(data, pd.DataFrame):
+            return _read(FrameTable(data, limits), request)
+        if all(hasattr(data, name) for name in ("X", "obs", "var")):
+            return _read(from_anndata(data), request)
+        raise BadInput("it cannot be read; give a path, a pandas DataFrame or an AnnData object")
+
+
 def _read(source: Content, request: Request) -> Expression:
     if isinstance(source, Text):
         if is_arff(source):
             return read_arff(source, request)
+        if is_soft(source):
+            return read_soft(source, request)
         return _read_sheet(delimited_sheet(source, request.limits), request)
-    if not isinstance(source, list):
+    if isinstance(source, list):
+        return _read_sheet(_sheet_of_values(source, request), request)
+    if isinstance(source, Table):
         return read_matrix(source, request)
-    return _read_sheet(_sheet_of_values(source, request), request)
+    from app.readers.formats.annotated import read_annotated  # with pandas, which text does without
+
+    return read_annotated(source, request)
 
 
 def _sheet_of_values(sheets: list[Sheet], request: Request) -> Sheet:

@@ -39,7 +39,7 @@ _POSITION = (
 )
 _ANNOTATION = re.compile(
     r"(?:gene|transcript|tx|exon|exonic|effective|eff|feature|cds|merged|median){0,3}"
-    r"(?:length|len|width|size)(?:bp|kb)?|(?:percent|percentage|gene){0,2}gc(?:content|percent)?"
+    r"(?:length|len|width|size)(?:bp|kb)?|bp|basepairs|(?:percent|percentage|gene){0,2}gc(?:content|percent)?"
     r"|(?:gene)?(?:description|title|type|biotype)|cytoband|tax(?:on|onomy)?id|gweight|gorder|coverage|isopct"
     r"|(?:n|num|numberof)?exons|exoncount|(?:n|num)probes|rank"
     r"|(?:row|grand)?(?:total|sum|mean|average|avg|median|sd|stdev|variance)s?|row|rownumber|no|nr|notes?|comments?"

@@ -11,9 +11,9 @@ from app.errors import BadInput, TooLarge
 from app.readers import headings
 from app.readers.formats import geo
 from app.readers.limits import Limits
-from app.readers.request import Notes
+from app.readers.request import Notes, Request
 from app.readers.sources.opening import open_source
-from app.readers.sources.sheet import Row, Sheet, extent, padded
+from app.readers.sources.sheet import Row, Sheet, Table, extent, padded
 from app.readers.sources.text import Text, delimited_sheet
 from app.readers.words import folded, is_missing, key, listed, quoted, repeated, sample_key
 
@@ -31,15 +31,18 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 def read_rows(file: Path | IO[bytes], labels: Sequence[str], limits: Limits) -> list[Row]:
     """The table's rows as text; of a workbook, from the smallest sheet that mentions a label."""
     with open_source(file, limits) as source:
-        if isinstance(source, Text):
+        if isinstance(source, Text) and geo.is_soft(source):
+            rows = geo.soft_samples(source, Request("", limits))
+        elif isinstance(source, Text):
             rows = _sheet_rows(delimited_sheet(source, limits), limits)
         elif isinstance(source, list):
             wanted = set(map(key, labels))
             mentioning = [s for s in source if any(key(cell) in wanted for row in s.head() for cell in row)]
             rows = _sheet_rows((mentioning or source)[-1], limits) if source else []
         else:
-            _check_cells(source.height * len(source.header))
-            rows = _bounded(source.rows(), limits)
+            table = source if isinstance(source, Table) else source.sample_table(limits)
+            _check_cells(table.height * len(table.header))
+            rows = _bounded(table.rows(), limits)
     if not rows:
         raise BadInput("it is empty")
     _check_cells(len(rows) * max(map(len, rows)))
@@ -47,12 +50,9 @@ def read_rows(file: Path | IO[bytes], labels: Sequence[str], limits: Limits) -> 
 
 
 def _sheet_rows(sheet: Sheet, limits: Limits) -> list[Row]:
-    if not geo.is_series_matrix(sheet):
-        return _bounded((row for row in sheet.rows() if not row[0].startswith("```")), limits)
-    metadata = geo.take_metadata(sheet)
-    samples = geo.accessions(metadata)
-    columns = {"geo_accession": samples, **geo.sample_attributes(metadata, samples)}
-    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+    if geo.is_series_matrix(sheet):
+        return geo.series_samples(sheet)
+    return _bounded((row for row in sheet.rows() if not row[0].startswith("```")), limits)
 
 
 def _bounded(rows: Iterable[Row], limits: Limits) -> list[Row]:

@@ -18,8 +18,8 @@ _SEPARATOR = re.compile(r"[\W_]+")
 # Values are judged on some hundreds of genes, and not at all in a small panel.
 _FEWEST_ROWS, _JUDGED_ROWS = 50, 400
 _MOST_CODES = 30
-# Rank correlations. Profiles of any two tissues agree by over 0.6; gene length follows counts by about 0.4.
-_AGREEMENT_OF_SAMPLES, _AGREEMENT_OF_OTHERS = 0.7, 0.5
+# Rank correlations. Over a genome, the profiles of any two tissues agree by more than 0.6.
+_AGREEMENT_OF_SAMPLES, _AGREEMENT_OF_OTHERS = 0.7, 0.35
 _ANOTHER_SCALE = 0.25  # the Kolmogorov-Smirnov distance between two columns' values
 
 
@@ -104,7 +104,7 @@ def unlike_profiles(samples: Sequence[str], values: Values, request: Request) ->
     Profiles rise and fall together from gene to gene, and share a scale. A column that does neither holds
     something else, unless the sample table has it or it is named like the samples: that is a failed sample.
     """
-    patterns = [re.sub(r"\d+", "0", name) for name in samples]
+    patterns = [re.sub(r"[^\W_]*\d[^\W_]*", _shape, name) for name in samples]
     if values.shape[1] < _FEWEST_ROWS or len(set(patterns)) < 2:
         return []
     judged = values[:, :: max(1, values.shape[1] // _JUDGED_ROWS)]
@@ -125,8 +125,21 @@ def unlike_profiles(samples: Sequence[str], values: Values, request: Request) ->
         for row in np.flatnonzero(comparable & (agreement < _AGREEMENT_OF_OTHERS)).tolist()
         if np.isfinite(ordered[row]).any() and _distance(ordered[row], pooled) > _ANOTHER_SCALE
     }
-    usual = {pattern for row, pattern in enumerate(patterns) if row not in unlike}
-    return [row for row in sorted(unlike) if patterns[row] not in usual and not request.knows(samples[row])]
+    usual = [row for row in range(len(samples)) if row not in unlike]
+    known = {patterns[row] for row in usual}
+    return [
+        row
+        for row in sorted(unlike)
+        # Annotations stand to either side of the samples; only their flags and p-values stand among them.
+        if (coded[row] or not usual[0] < row < usual[-1])
+        and patterns[row] not in known
+        and not request.knows(samples[row])
+    ]
+
+
+def _shape(word: re.Match[str]) -> str:
+    """`T1` is like `T12`, and `0RQ4P069` like `DRY58DTF`."""
+    return re.sub(r"\d+", "0", word[0]) if re.fullmatch(r"\D*\d+", word[0]) else "0"
 
 
 def _ranks(values: Values, ordered: Values) -> Values:
@@ -158,7 +171,7 @@ def _distance(first: Values, second: Values) -> float:
 def gene_column(header: Sequence[str], candidates: Mapping[int, pa.Array], request: Request) -> int:
     """The first column of identifiers, unless it is unknown to the catalogue and another is known."""
     if len(candidates) == 1:
-        return next(iter(candidates))
+        return min(candidates)
     judged = {column: some_names(pc.unique(cells)) for column, cells in candidates.items()}
     numbered = {
         column: all(map(str.isdigit, names)) and not headings.names_genes(header[column])

@@ -35,7 +35,7 @@ def named_values(
             and (share(names, _ACCESSION.fullmatch) > 0.5 or headings.names_transcripts(header[column]))
         )
     ]
-    if not transcripts:
+    if not transcripts or not values.size:
         return columns[gene_column(header, columns, request)], values
     ids = columns[gene_column(header, {column: columns[column] for column in transcripts}, request)]
     others = {

@@ -12,7 +12,7 @@ from app.readers import headings
 from app.readers.assembly import assemble
 from app.readers.layout.columns import some_names
 from app.readers.layout.features import named_values
-from app.readers.request import Expression, Request, Values
+from app.readers.request import Expression, NotExpression, Request, Values
 from app.readers.words import key, listed, quoted, share, tidy
 
 type _Codes = NDArray[np.int64]
@@ -48,7 +48,7 @@ class LongTable:
         attributes = {self._header[c]: self._cells[c].take(first_rows).to_pylist() for c in described}
         others = [column for column in self._codes if column != samples and column not in described]
         if not others:
-            raise BadInput("no column names the genes; add one, and head it 'gene'")
+            raise NotExpression("no column names the genes; add one, or give it as the sample table")
         # The features are the finest names that samples share, such as probes beside their genes.
         shared = [c for c in others if self._cross(samples, c)] or others
         finest = max(shared, key=lambda column: len(self._names[column]))

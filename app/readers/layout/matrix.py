@@ -144,7 +144,7 @@ def _kind(table: Table, genes: pa.Array) -> str:
     if genes[-1].as_py() == "__alignment_not_unique":
         return "HTSeq"
     keys = set(map(key, table.header[:_EDGE]))
-    return next((tool for tool, columns in _TOOLS.items() if columns <= keys), "table")
+    return next((tool for tool, columns in _TOOLS.items() if columns <= keys), table.kind)
 
 
 def _read_samples_in_rows(
@@ -179,7 +179,7 @@ def _read_samples_in_rows(
     attributes = {header[column]: column_cells for column, column_cells in cells.items() if header[column]}
     request.notes.add_names("Columns that were read as attributes, not genes", attributes)
     genes = pa.array([header[column] for column in numbers], pa.string())
-    return assemble("table", names, genes, values, request, attributes)
+    return assemble(table.kind, names, genes, values, request, attributes)
 
 
 def _names_samples(heading: str, cells: Row, request: Request) -> tuple[bool, ...]:

@@ -22,7 +22,9 @@ _PREVIEW_ROWS = 40
 
 
 class ParquetTable:
-    """A `table.Table`. A pandas index, which is stored last, comes first."""
+    """A `sheet.Table`. A pandas index, which is stored last, comes first."""
+
+    kind = "table"
 
     def __init__(self, file: IO[bytes], limits: Limits) -> None:
         self._limits = limits

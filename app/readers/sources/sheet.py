@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
@@ -108,9 +108,11 @@ def padded(row: Row, width: int) -> Row:
     return row[:width] + [""] * (width - len(row))
 
 
+@runtime_checkable
 class Table(Protocol):
     header: Row
     height: int  # may be an estimate
+    kind: str
 
     def preview(self, column: int) -> Row:
         """The column's first few cells."""
@@ -125,6 +127,8 @@ class Table(Protocol):
 
 class SheetTable:
     """The unread rows of a sheet, under a header."""
+
+    kind = "table"
 
     def __init__(self, sheet: Sheet, header: Row) -> None:
         self.header = header
@@ -142,11 +146,9 @@ class SheetTable:
     def read(
         self, texts: Sequence[int], numbers: Sequence[int], request: Request, *, transpose: bool
     ) -> tuple[list[pa.Array], Values]:
-        if not numbers:
-            raise BadInput("it has no column of expression values")
         reader = NumberReader(self._sheet.separator)
         columns = np.asarray(numbers, np.int32)
-        needed = max(*texts, *numbers, 0) + 1
+        needed = max([*texts, *numbers, 0]) + 1
         text_blocks: list[list[pa.Array]] = [[] for _ in texts]
         blocks: list[Values] = []
         height = text_bytes = 0
@@ -159,7 +161,11 @@ class SheetTable:
                 text_bytes += parts[-1].nbytes
             request.limits.check_text(text_bytes)
             place = partial(self._place, cells, starts, columns, texts[0] if texts else 0)
-            values = reader.read(_picked(cells, starts, columns), len(numbers), place)
+            values = (
+                reader.read(_picked(cells, starts, columns), len(numbers), place)
+                if numbers
+                else np.empty((len(starts), 0))
+            )
             blocks.append(values.astype(request.dtype, copy=False))
         if not height:
             raise BadInput("it has a header but no rows of values")

@@ -8,7 +8,7 @@ import lzma
 import re
 import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ _WHOLE_PIECE, _PIECE = 64 * 2**20, 8 * 2**20
 _CHUNK = 2**20
 _LONGEST_LINE = 16 * 2**20
 _NOT_TEXT = (
-    "it is not text in UTF-8, Windows-1252 or (up to 64 MB) UTF-16, an xlsx workbook or Parquet; "
+    "it is not text in UTF-8, Windows-1252 or (up to 64 MB) UTF-16, nor xlsx, Parquet, AnnData or an R file; "
     "save it as UTF-8 CSV"
 )
 _SPACES = " "
@@ -58,29 +58,22 @@ _VAST = 2  # times the limit, which counts neither annotations nor the calls of 
 class Text:
     first: str
     rest: Iterator[str]
-    scale: float  # about how many times longer the whole text is than its first chunk
-    afresh: Callable[[], Iterator[bytes]]  # the unpacked bytes from the start, for counting
+    scale: float = 1  # about how many times longer the whole text is than its first chunk
+    afresh: Callable[[], Iterable[bytes]] = tuple  # the unpacked bytes from the start, for counting
 
     def chunks(self) -> Iterator[str]:
         return chain([self.first], self.rest)
 
 
 def open_text(file: IO[bytes], limits: Limits) -> Text:
-    size = file.seek(0, io.SEEK_END)
-    limits.check_bytes(size)
-    file.seek(0)
-    start = file.read(8)
-    file.seek(0)
-    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
-
     def afresh() -> Iterator[bytes]:
         position = file.tell()
-        file.seek(0)
-        yield from _pieces(unpack(file) if unpack else file, _CHUNK, limits)
+        yield from unpacked(file, limits, _CHUNK)
         file.seek(position)
 
-    whole = _WHOLE_PIECE if unpack else size if size <= _WHOLE_PIECE else _PIECE
-    texts = map(_decoded, _pieces(unpack(file) if unpack else file, whole, limits))
+    size = file.seek(0, io.SEEK_END)
+    whole = _WHOLE_PIECE if _unpacker(file) else size if size <= _WHOLE_PIECE else _PIECE
+    texts = map(_decoded, unpacked(file, limits, whole))
     text = next(texts, "")
     length = len(text) * size / max(1, file.tell())
     chunks = chain.from_iterable(map(_chunks, chain(iter([text]), texts)))
@@ -88,14 +81,24 @@ def open_text(file: IO[bytes], limits: Limits) -> Text:
     return Text(first, chunks, length / max(1, len(first)), afresh)
 
 
-def _pieces(stream: IO[bytes], first: int, limits: Limits) -> Iterator[bytes]:
+def unpacked(file: IO[bytes], limits: Limits, first: int = _PIECE, *, lines: bool = True) -> Iterator[bytes]:
+    """The file's content from its start, in pieces that end with their lines if so asked."""
+    limits.check_bytes(file.seek(0, io.SEEK_END))
+    stream = unpack(file) if (unpack := _unpacker(file)) else file
     sizes = chain([first], repeat(_PIECE))
     try:
-        while piece := stream.read(next(sizes)) + stream.readline(_LONGEST_LINE):
+        while piece := stream.read(next(sizes)) + (stream.readline(_LONGEST_LINE) if lines else b""):
             limits.check_bytes(stream.tell())
             yield piece
     except EOFError, OSError, zlib.error, lzma.LZMAError:
         raise BadInput("the packed file is damaged or cut short; download or pack it again") from None
+
+
+def _unpacker(file: IO[bytes]) -> Callable[[IO[bytes]], Any] | None:
+    file.seek(0)
+    start = file.read(8)
+    file.seek(0)
+    return next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
 
 
 def _decoded(piece: bytes) -> str:

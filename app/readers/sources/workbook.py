@@ -14,6 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from app.errors import BadInput, TooLarge
 from app.readers.limits import Limits
+from app.readers.request import NotExpression
 from app.readers.sources.sheet import ROWS, Row, Sheet
 
 # The library holds all of a workbook's text, and each sheet's whole rectangle at 32 bytes a cell.
@@ -38,7 +39,7 @@ def open_workbook(file: IO[bytes], limits: Limits) -> list[Sheet]:
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
     except CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError:
-        raise BadInput("the workbook is damaged or cut short; save it again") from None
+        raise BadInput("the workbook or zip is damaged or cut short; save it again") from None
     sheets.sort(key=lambda sheet: -sheet.height * sheet.width)
     return [Sheet(_blocks(sheet), height=sheet.height, title=sheet.name) for sheet in sheets if sheet.height]
 
@@ -47,7 +48,9 @@ def _check_size(archive: zipfile.ZipFile, limits: Limits) -> None:
     size = sum(member.file_size for member in archive.infolist())
     limits.check_bytes(size)
     if "xl/workbook.xml" not in archive.namelist():
-        raise BadInput("it is a zip archive but not an xlsx workbook; unpack it, or save it as xlsx or CSV")
+        raise NotExpression(
+            "it is a zip archive but not an xlsx workbook; unpack it, or save it as xlsx or CSV"
+        )
     if size > _MAX_BYTES:
         raise TooLarge(_TOO_LARGE.format(f"{_MAX_BYTES:,} bytes unpacked"))
     lengths = _shared_lengths(archive, limits)

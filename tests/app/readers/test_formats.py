@@ -20,6 +20,54 @@ SERIES = """!Series_title\t"A study"
 "EGFR"\t3\t4
 !series_matrix_table_end
 """
+FAMILY = """^DATABASE = GeoMiame
+^SERIES = GSE1
+!Series_title = A study
+^PLATFORM = GPL1
+#ID = the probe
+!platform_table_begin
+ID\tGene Title\tGene Symbol
+p2\treceptor\tEGFR
+p1\t5" end\tTP53
+!platform_table_end
+^SAMPLE = A
+!Sample_title = first
+!Sample_characteristics_ch1 = age: 4
+!Sample_characteristics_ch1 = subgroup: WNT
+!Sample_platform_id = GPL1
+#VALUE = signal
+!sample_table_begin
+ID_REF\tVALUE\tABS_CALL\tDETECTION P-VALUE
+p1\t1\tP\t0.01
+p2\t3\tA\t0.5
+!sample_table_end
+^SAMPLE = B
+!Sample_characteristics_ch1 = subgroup: SHH
+!Sample_platform_id = GPL1
+!sample_table_begin
+ID_REF\tVALUE
+p2\t4
+p1\t2
+!sample_table_end
+"""
+DATASET = """^DATASET = GDS1
+!dataset_title = A study
+^SUBSET = GDS1_1
+!subset_description = WNT
+!subset_sample_id = A
+!subset_type = subgroup
+^SUBSET = GDS1_2
+!subset_description = SHH
+!subset_sample_id = B
+!subset_type = subgroup
+^DATASET = GDS1
+#A = Value for A
+!dataset_table_begin
+ID_REF\tIDENTIFIER\tA\tB\tGene ID
+p1\tTP53\t1\t2\t7157
+p2\tEGFR\t3\t4\t1956
+!dataset_table_end
+"""
 ARFF = """% made up
 @RELATION tumours
 @attribute id string
@@ -33,7 +81,9 @@ B, 2, 4, ?
 """
 
 
-@pytest.mark.parametrize("content", [GCT, GCT.replace("\t", ";") + ";;;\n", RES, SERIES, ARFF])
+@pytest.mark.parametrize(
+    "content", [GCT, GCT.replace("\t", ";") + ";;;\n", RES, SERIES, ARFF, FAMILY, DATASET]
+)
 def test_each_format_gives_the_same_matrix(read, cells, content):
     assert cells(read(content)) == {"A": {"TP53": 1, "EGFR": 3}, "B": {"TP53": 2, "EGFR": 4}}
 
@@ -50,6 +100,9 @@ def test_each_format_gives_the_same_matrix(read, cells, content):
             SERIES.replace('"EGFR"\t3\t4\n!series_matrix_table_end\n', ""),
             "declares 2 rows but the file has 1",
         ),
+        (FAMILY.removesuffix("!sample_table_end\n"), "cut short"),
+        (FAMILY.split("^SAMPLE")[0], "no sample's values"),
+        (FAMILY.replace("= B", "= A"), "duplicate sample names"),
         (ARFF.split("% first")[0] + "{1 5}", "sparse"),
         (ARFF.split("@data")[0], "no @data"),
     ],
@@ -69,6 +122,12 @@ def test_characteristics_are_read_by_key_not_by_line(read):
 def test_a_series_matrix_labels_its_supplementary_counts_by_title(cohort):
     files = cohort("gene,second,first\nTP53,1,2\n", SERIES, ["subgroup"])
     assert [cells["subgroup"] for cells in files.expression.attributes.values()] == ["SHH", "WNT"]
+
+
+@pytest.mark.parametrize("content", [FAMILY, DATASET])
+def test_soft_labels_its_own_samples_and_those_of_another_file(cohort, content):
+    for files in (cohort(content, None, ["subgroup"]), cohort("gene,A,B\nTP53,1,2\n", content, ["subgroup"])):
+        assert [cells["subgroup"] for cells in files.expression.attributes.values()] == ["WNT", "SHH"]
 
 
 def test_the_last_arff_attribute_is_the_class(read):

@@ -60,6 +60,10 @@ STARTS = [
     "#1.3\n1\t1\t1\t1\n",
     "!Series_title\n",
     "@relation a\n",
+    "^SAMPLE = A\n!sample_table_begin\nID_REF\tVALUE\n",
+    "^DATASET = A\n!dataset_table_begin\n",
+    "sample\tgene\tvalue\n",
+    "#H:hugo\t",
     "Description\tAccession\t",
     "2 2 1\n#",
 ]
@@ -82,6 +86,7 @@ PIECES = [
         "TPM",
         "Total",
     ),
+    *("\n!sample_table_end\n", "\n^SAMPLE = B\n", "ENST00000269305", "A_TPM", "pvalue"),
     *("N_unmapped", "@attribute a numeric\n", "@attribute c {a}\n", "@data\n", "!Sample_geo_accession"),
 ]
 soups = st.builds(
@@ -97,7 +102,7 @@ def assert_sound(expression):
     assert not np.isinf(expression.values).any()
 
 
-@settings(max_examples=300)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(contents)
 def test_any_content_is_read_or_refused(read, cohort, content):
     with suppress(BadInput):

@@ -5,6 +5,7 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
@@ -73,6 +74,41 @@ def test_pomeroy_c(real_data, suffix):
     expression = read(real_data / f"pomeroy/Dataset_C_MD_outcome2.{suffix}")
     assert (expression.samples, expression.features) == (tuple(expected.columns), tuple(expected.index))
     np.testing.assert_array_equal(expression.values, expected.T)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "long_with_age.tsv",
+        "long_two_measures.tsv",
+        "r2_export.txt",
+        "firehose_two_headers.txt",
+        "T1.genes.results",
+    ],
+)
+def test_other_layouts_give_the_clean_samples(real_data, name):
+    clean, expression = read(real_data / "faults/clean.tsv"), read(real_data / "faults" / name)
+    count, scale = 1 if name.startswith("T1") else 3, 1e6 if name.startswith("firehose") else 1
+    assert (expression.samples, expression.features) == (clean.samples[:count], clean.features)
+    np.testing.assert_allclose(expression.values * scale, clean.values[:count], rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "shape", "feature", "attribute"),
+    [
+        ("GSE1297.rda", "ExpressionSet", (16, 22283), "1007_s_at", "Group"),
+        ("SE.rda", "SummarizedExperiment", (40, 21363), "ENSG00000227232", "sex"),
+    ],
+)
+def test_bioconductor(real_data, name, kind, shape, feature, attribute):
+    expression = read(real_data / "atlas" / name)
+    assert (expression.format, expression.values.shape, expression.features[0]) == (kind, shape, feature)
+    assert all(attribute in cells for cells in expression.attributes.values())
+
+
+def test_no_sample_of_a_mixed_cohort_passes_for_an_annotation(real_data):
+    path = real_data / "atlas/raw_counts_pbta_subset_km_euclidean_0_matrix.rds"
+    assert len(read(path).samples) == rdata.read_rds(path).shape[1]
 
 
 def test_arff(real_data):

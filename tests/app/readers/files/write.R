@@ -1,0 +1,15 @@
+# Writes the R files of this folder: Rscript write.R. The values are made up.
+values <- matrix(c(1.5, -3, 1200, 20, 4.25, 0), 3, dimnames = list(c("TP53", "EGFR", "MYC"), c("A", "B")))
+clinic <- data.frame(label = factor(c("WNT", NA)), age = c(4L, 11L), row.names = c("A", "B"))
+helper <- compiler::cmpfun(function(x) x + 1)
+copy <- `colnames<-`(values, c("C", "D"))
+
+saveRDS(values, "matrix.rds")
+saveRDS(t(values), "turned.rds", ascii = TRUE, compress = FALSE)
+saveRDS(data.frame(gene = factor(rownames(values)), values, row.names = NULL), "frame.rds", compress = "xz")
+saveRDS(list(counts = values * 7, abundance = values, length = values * 0 + 900), "tximport.rds", version = 2)
+save(helper, values, clinic, file = "workspace.RData")
+save(values, copy, file = "two.RData")
+saveRDS(clinic, "clinic.rds")
+saveRDS(helper, "function.rds")
+saveRDS(as.numeric(1:2000000000), "vast.rds")
