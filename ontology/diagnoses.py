@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from itertools import combinations
 
+from analytics.features import Direction, Feature
 from ontology.terms import SCHEMA_FOLDER, Term, is_qualified, plain, read_schema_file
 
 ATLAS_TASK = "cns"
@@ -113,6 +114,16 @@ def tumour_types(*ids: str) -> list[str]:
 def alterations(*ids: str) -> set[str]:
     """Those that a tumour must have, to have these diagnoses."""
     return {alteration for id in implied(*ids) for alteration in diagnoses()[id].alterations}
+
+
+def established_markers(atlas_class: str) -> list[tuple[Feature, Direction]]:
+    """The genes by which the field tells a class of the atlas from the others of its level."""
+    markers = _FILE["markers"].get(ATLAS_CLASSES.get(atlas_class), {})
+    return [
+        (Feature(symbol, str(entrez), symbol), direction)
+        for direction, genes in markers.items()
+        for symbol, entrez in genes.items()
+    ]
 
 
 def without_contradictions(ids: Iterable[str]) -> set[str]:

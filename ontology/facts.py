@@ -1,7 +1,7 @@
 """What the graph can be told, as plain values. A top-level fact names the owner of its triples."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 from analytics.features import Direction, Feature
 from analytics.findings import Comparison, Findings, Panel
@@ -63,10 +63,15 @@ class Model:
     version: str
     method: str
     settings: dict[str, Setting]
-    cohort: str
+    cohort: str  # empty for a model that came without its samples
     data_digest: str
     reliable: bool
     classes: tuple[str, ...] = ()  # tells the "SHH" of medulloblastoma from that of AT/RT
+    cohorts: tuple[str, ...] = ()  # all of them, if there are several
+
+    @property
+    def reference(self) -> tuple[str, ...]:
+        return self.cohorts or tuple(filter(None, [self.cohort]))
 
     @property
     def owner(self) -> str:
@@ -82,7 +87,18 @@ class ImportantGene:
 
 
 @dataclass(frozen=True)
+class ArmChange:
+    """A chromosome arm whose genes' expression suggests that it is gained or lost."""
+
+    arm: str  # "1p"
+    change: Literal["gain", "loss"]
+    deviation: float
+
+
+@dataclass(frozen=True)
 class Prediction:
+    """The top level of a task's tree. `lower_levels` are the others that were asked, widest first."""
+
     model: Model
     best: str | None
     call: str | None
@@ -90,6 +106,8 @@ class Prediction:
     probabilities: dict[str, float]
     important_genes: tuple[ImportantGene, ...]
     out_of_fold: bool
+    lower_levels: tuple[Prediction, ...] = ()
+    arms: tuple[ArmChange, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -127,13 +145,30 @@ class Cohort:
 
 
 @dataclass(frozen=True)
+class Validation:
+    """A task's measures on a cohort that it was not fitted to. `model` is the fit that was scored."""
+
+    model: Model
+    cohort: str
+    label_column: str
+    samples: int
+    metrics: dict[str, float]  # `accuracy`, `balanced_accuracy` and any others, such as `call_rate`
+    interval: tuple[float, float] | None = None  # of the balanced accuracy
+
+
+@dataclass(frozen=True)
 class Task:
+    """`classes` are those of the top level. A tree gives every class's parent, which is "" at the top."""
+
     id: str
     title: str
     classes: tuple[str, ...]
     model: Model
     metrics: dict[str, float]
     findings: Findings = field(default_factory=Findings)
+    parents: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)  # a class's full words, where it has them
+    validations: tuple[Validation, ...] = ()
 
     @property
     def owner(self) -> str:

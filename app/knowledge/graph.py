@@ -1,6 +1,6 @@
 """Keeps the graph's chunks in step with the database, inside the transaction that changes it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from analytics.findings import Findings
 from app.genes.catalogue import load_catalogue
@@ -36,7 +36,7 @@ def put(db: Connection, owned: Iterable[facts.Fact]) -> None:
 
 
 def put_samples(db: Connection, ids: Iterable[str]) -> None:
-    put(db, (_sample(db, sample) for sample in samples.with_ids(db, ids).values()))
+    put(db, _samples(db, samples.with_ids(db, ids).values()))
 
 
 def put_changed_cohort(db: Connection, cohort_id: str) -> None:
@@ -52,7 +52,7 @@ def _put_cohort(db: Connection, cohort_id: str) -> None:
     profiles.set_mapped(db, cohort.platform, sum(feature.gene is not None for feature in features))
     cohorts.set_found_scale(db, cohort_id, found_scale(db, cohort))
     shape = len(cohorts.members(db, cohort_id)), len(names)
-    put(db, [facts.Cohort(cohort.id, cohort.study, *shape, cohort.digest, cohort.source)])
+    put(db, [facts.Cohort(cohort.id, cohort.study, *shape, cohort.digest, cohort.source, cohort.published)])
 
 
 def put_task(db: Connection, task: StoredTask, findings: Findings) -> None:
@@ -93,13 +93,16 @@ def everything(db: Connection) -> None:
                 ),
             ),
         )
-    put(db, (_sample(db, sample) for sample in samples.every(db)))
+    put(db, _samples(db, samples.every(db)))
     for name, ontology in ontologies.every(db).items():
         put_ontology(db, name, ontology.triples)
 
 
-def _sample(db: Connection, sample: samples.StoredSample) -> facts.Sample:
-    predictions = tuple(diagnosis.prediction for diagnosis in tasks.diagnoses_of(db, sample.id))
-    return facts.Sample(
-        sample.id, sample.name, sample.study, sample.cohorts, sample.attributes, sample.labels, predictions
-    )
+def _samples(db: Connection, stored: Iterable[samples.StoredSample]) -> Iterator[facts.Sample]:
+    patient_columns = {cohort.study: cohort.patient_column for cohort in cohorts.every(db).values()}
+    for it in stored:
+        predictions = tuple(diagnosis.prediction for diagnosis in tasks.diagnoses_of(db, it.id))
+        patient = it.attributes.get(patient_columns.get(it.study) or "")
+        yield facts.Sample(
+            it.id, it.name, it.study, it.cohorts, it.attributes, it.labels, predictions, patient
+        )

@@ -206,4 +206,11 @@ class ImportedOntology(View):
     ignored_imports: tuple[str, ...]
 
 
+class ImportResult(ImportedOntology):
+    not_kept: int
+    """Dropped triples that the graph does not hold: the user's own, or an old export's."""
+    not_kept_statements: tuple[str, ...]
+    """The first hundred. They may name patients, so they go to whoever asked and are not stored."""
+
+
 Study = Literal["pomeroy", "northcott"]

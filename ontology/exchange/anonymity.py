@@ -22,6 +22,7 @@ _FINDINGS_OF_GENES_AND_METHODS = {
         "MethodScore",
         "AgreedGene",
         "GenePanel",
+        "Validation",
     )
 }
 _OUTCOME_OR_TREATMENT = re.compile(

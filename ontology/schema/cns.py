@@ -130,8 +130,8 @@ def _genes(cns: Module, bgo: Module) -> None:
         "has_important_gene",
         cns["Sample"],
         gene,
-        "Relates a sample to one of the ten genes that speak most for its most probable class, "
-        "in a task that beats chance.",
+        "Relates a sample to one of the ten genes that speak most for its most probable class "
+        "at some level, in a task that beats chance.",
         inverse=("is_important_gene_of", "Relates a gene to a sample for which it is important."),
     )
 
@@ -232,7 +232,7 @@ def _clinical_values(cns: Module) -> None:
 
 def _tasks(cns: Module) -> None:
     sample, gene = cns["Sample"], cns["Gene"]
-    task = cns.kind("Task", "A question that can be asked of a new sample: a cohort and one of its labels.")
+    task = cns.kind("Task", "A question that can be asked of a new sample: cohorts and their labels.")
     label = cns.kind("TaskClass", "A value of a task's label, in its author's spelling.")
     cns.relation(
         "class_of",
@@ -245,7 +245,8 @@ def _tasks(cns: Module) -> None:
     cns.relation(
         "denotes", label, cns["ClinicalAttribute"], "Relates a class to the term that it stands for."
     )
-    cns.relation("has_reference", task, cns["Cohort"], "Relates a task to the cohort that it learns from.")
+    cns.relation("has_parent_class", label, label, "Relates a class to the one above it in its task's tree.")
+    cns.relation("has_reference", task, cns["Cohort"], "Relates a task to a cohort that it learns from.")
     cns.relation("has_metric", task, cns["NamedValue"], "Relates a task to a leak-free measure of it.")
     observed = cns.relation(
         "has_observed_class", sample, label, "Relates a sample to the class that people recorded for it."

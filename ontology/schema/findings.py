@@ -56,7 +56,7 @@ def _provenance(cns: Module, bgo: Module) -> None:
         protocol="How the analysis was evaluated, in words.",
     )
 
-    finding = cns.kind("Finding", "A fact that an analysis computed.", entity)
+    finding = cns.kind("Finding", "A fact that an analysis computed, unless it is marked as curated.", entity)
     cns.relation("in_task", finding, task, "Relates a finding to its task.")
     cns.relation("has_finding", task, finding, "Relates a task to a finding about its classes or methods.")
     cns.relation("has_part", finding, finding, "Relates a finding to a detail of it.")
@@ -82,7 +82,9 @@ def _provenance(cns: Module, bgo: Module) -> None:
 
 def _predictions(cns: Module) -> None:
     finding, label = cns["Finding"], cns["TaskClass"]
-    prediction = cns.kind("Prediction", "What one version of a task's model said of one sample.", finding)
+    prediction = cns.kind(
+        "Prediction", "What a task's model said of one sample, at one level of its tree.", finding
+    )
     cns.kind(
         "OutOfFoldPrediction",
         "A prediction for a reference sample, made by a model that did not see it.",
@@ -94,6 +96,16 @@ def _predictions(cns: Module) -> None:
     cns.relation("has_call", prediction, label, "Relates a prediction to its best class, if it is confident.")
     cns.values(prediction, float, probability="The probability of the best class.")
     cns.values(prediction, str, reason="Why the prediction makes no call.")
+    cns.values(prediction, int, level="The depth in the task's tree, from 1 for the widest classes.")
+    cns.relation(
+        "has_lower_level", prediction, prediction, "Relates a prediction to the next, within its call."
+    )
+    cns.relation("has_class_on_path", prediction, label, "Relates a top level to every call, at any level.")
+    cns.relation("has_finest_call", prediction, label, "Relates a top level to the last class of its path.")
+    arm = cns.kind("ArmChange", "A gain or loss of a chromosome arm, as inferred from expression.", finding)
+    cns.relation("has_inferred_arm_change", prediction, arm, "Relates a top level to an arm that deviates.")
+    cns.values(arm, str, arm="The chromosome arm, such as '1p'.", change="'gain' or 'loss'.")
+    cns.values(arm, float, deviation="The mean deviation of the expression of the arm's genes.")
     importance = cns.kind("GeneImportance", "The part that one feature plays in one prediction.", finding)
     cns.relation(
         "has_evidence", prediction, importance, "Relates a prediction to one of its important genes."
@@ -129,6 +141,12 @@ def _class_findings(cns: Module, bgo: Module) -> None:
         int,
         studies="The number of studies that measure the gene in the class.",
         studies_agreeing="The number of those studies in which its direction holds.",
+    )
+
+    marker = cns.kind("EstablishedMarker", "A gene by which the field knows a class: not computed.", finding)
+    cns.values(marker, str, basis="'curated': the marker comes from the field's practice, not from our data.")
+    cns.relation(
+        "has_established_marker", cns["TaskClass"], cns["Gene"], "Relates a class to a curated marker of it."
     )
 
     enrichment = cns.kind(
@@ -209,5 +227,13 @@ def _method_findings(cns: Module) -> None:
     cns.values(cns["Comparison"], float, chance="The balanced accuracy that guessing would reach.")
     panel = cns.kind("GenePanel", "The fewest features found to keep a task's accuracy.", performance)
     cns.values(panel, float, full_balanced_accuracy="The balanced accuracy that the panel was to keep.")
-    cns.disjoint(score, panel, cns.kind("PanelPoint", "The performance of panels of one size.", performance))
+    point = cns.kind("PanelPoint", "The performance of panels of one size.", performance)
+    validation = cns.kind(
+        "Validation", "A task's performance on a cohort that it did not learn.", performance
+    )
+    cns.disjoint(score, panel, point, validation)
+    cns.relation("validated_on", validation, cns["Cohort"], "Relates a validation to its cohort.")
+    cns.relation("has_measure", validation, cns["NamedValue"], "Relates a validation to one of its measures.")
+    cns.values(validation, str, label_column="The column of the cohort that gives the true classes.")
+    cns.values(validation, int, samples_scored="The number of the cohort's samples that were scored.")
     cns.kind("AgreedGene", "A feature that several selectors all choose.", finding)

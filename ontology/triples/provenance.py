@@ -30,7 +30,7 @@ def write_model(out: Writer, model: Model) -> None:
         _dataset(model),
         a=cns("Dataset"),
         digest=model.data_digest,
-        prov__wasDerivedFrom=Iri(cohort_iri(model.cohort)),
+        prov__wasDerivedFrom=[Iri(cohort_iri(id)) for id in model.reference],
     )
 
 

@@ -1,6 +1,7 @@
 """Samples with their clinical attributes, predictions and important genes; and cohorts."""
 
-from ontology.clinical import Clinical
+from ontology.clinical import Clinical, class_terms
+from ontology.diagnoses import DiagnosisTerm, alterations
 from ontology.facts import Cohort, Prediction, Sample
 from ontology.triples.clinical import write_clinical
 from ontology.triples.genes import mention
@@ -53,6 +54,28 @@ def write_class(out: Writer, task: str, label: str) -> Iri:
 
 
 def _write_prediction(out: Writer, sample: Iri, prediction: Prediction) -> None:
+    """A node for each level, so that one pattern finds the calls or the genes of them all."""
+    model, levels = prediction.model, (prediction, *prediction.lower_levels)
+    top = sample.below(model.task, "out-of-fold" if prediction.out_of_fold else model.version)
+    nodes = [top, *(top.below(f"level-{depth}") for depth in range(2, len(levels) + 1))]
+    out.need([model])
+    for depth, (node, level) in enumerate(zip(nodes, levels, strict=True), 1):
+        _write_level(out, sample, node, level)
+        out.add(node, level=depth, has_lower_level=nodes[depth : depth + 1])
+    if not model.reliable:
+        return
+    path = [level.call for level in levels if level.call is not None]
+    classes = [Iri(class_iri(model.task, label)) for label in path]
+    called = [term.id for term in class_terms(path, model.task).values() if isinstance(term, DiagnosisTerm)]
+    out.add(top, has_class_on_path=classes, has_finest_call=classes[-1:])
+    out.add(sample, has_inferred_alteration=[cns(id) for id in sorted(alterations(*called))])
+    for arm in prediction.arms:
+        node = top.below("arm", arm.arm)
+        out.add(top, has_inferred_arm_change=node)
+        out.add(node, a=cns("ArmChange"), arm=arm.arm, change=arm.change, deviation=float(arm.deviation))
+
+
+def _write_level(out: Writer, sample: Iri, node: Iri, prediction: Prediction) -> None:
     """A model that does not beat chance names no class, and gets no triple that cannot carry a warning."""
     model = prediction.model
     task = Iri(task_iri(model.task))
@@ -60,8 +83,6 @@ def _write_prediction(out: Writer, sample: Iri, prediction: Prediction) -> None:
         Iri(class_iri(model.task, label)) if label is not None and model.reliable else None
         for label in (prediction.best, prediction.call)
     )
-    node = sample.below(model.task, "out-of-fold" if prediction.out_of_fold else model.version)
-    out.need([model])
     out.add(sample, has_prediction=node, has_predicted_class=call)
     out.add(
         node,

@@ -7,7 +7,8 @@ from math import ceil
 from analytics.features import Feature
 from analytics.findings import CONTRASTS, DiscriminantGene, Enrichment, Network, SurvivalTest, Treatment
 from ontology.clinical import class_terms
-from ontology.facts import Annotations, Task
+from ontology.diagnoses import ATLAS_TASK, established_markers
+from ontology.facts import Annotations, Task, Validation
 from ontology.triples.clinical import drug, term_node
 from ontology.triples.genes import mention
 from ontology.triples.provenance import Analysis, reliability
@@ -27,16 +28,16 @@ def write_task(out: Writer, task: Task, annotations: Annotations) -> None:
         a=cns("Task"),
         rdfs__label=task.id,
         dcterms__title=task.title,
-        has_reference=Iri(cohort_iri(task.model.cohort)),
+        has_reference=[Iri(cohort_iri(id)) for id in task.model.reference],
         has_current_run=analysis.activity,
         reliability=reliability(task.model.reliable),
     )
     out.add_named_values(node, "has_metric", task.metrics)
-    terms = class_terms(task.classes, task.id)
-    for label in task.classes:
-        out.add(
-            write_class(out, task.id, label), denotes=term_node(out, terms[label]) if label in terms else None
-        )
+    _write_classes(out, task)
+    if task.id == ATLAS_TASK:
+        _write_established_markers(out, task, annotations)
+    for validation in task.validations:
+        _write_validation(out, validation)
 
     _write_discriminant_genes(analysis, task.findings.discriminant_genes)
     # These need only the observed labels: enrichment takes no gene from a model that does not beat chance.
@@ -49,6 +50,58 @@ def write_task(out: Writer, task: Task, annotations: Annotations) -> None:
         _write_survival(analysis.marked(reliable=test.reliable), number, test)
     for number, treatment in enumerate(task.findings.treatments, 1):
         _write_treatment(analysis, number, treatment)
+
+
+def _write_classes(out: Writer, task: Task) -> None:
+    parents = task.parents or dict.fromkeys(task.classes, "")
+    for parent in dict.fromkeys(parents.values()):
+        level = [label for label, above in parents.items() if above == parent]
+        terms = class_terms(level, task.id)
+        for label in level:
+            out.add(
+                write_class(out, task.id, label),
+                dcterms__title=task.names.get(label),
+                has_parent_class=Iri(class_iri(task.id, parent)) if parent else None,
+                denotes=term_node(out, terms[label]) if label in terms else None,
+            )
+
+
+def _write_established_markers(out: Writer, task: Task, annotations: Annotations) -> None:
+    """No analysis made these, so they have no provenance but the mark "curated"."""
+    for label in task.parents:
+        for marker, direction in established_markers(label):
+            gene, about = annotations.gene(marker.gene or ""), Iri(class_iri(task.id, label))
+            out.need([gene])
+            out.add(about, has_established_marker=Iri(gene_iri(marker)))
+            out.add(
+                Iri(task_iri(task.id)).below("marker", label, gene.entrez),
+                a=cns("EstablishedMarker"),
+                rdfs__label=f"{gene.symbol} {direction} in {label} (curated)",
+                in_task=Iri(task_iri(task.id)),
+                about_class=about,
+                about_gene=Iri(gene_iri(marker)),
+                direction=direction,
+                basis="curated",
+            )
+
+
+def _write_validation(out: Writer, validation: Validation) -> None:
+    """It rests on the cohort's own labels, so it is reliable whatever the model is."""
+    low, high = validation.interval or (None, None)
+    analysis = Analysis.of_model(out, validation.model).marked(reliable=True)
+    node = analysis.finding(
+        "Validation",
+        ("validation", validation.cohort, validation.label_column),
+        f"{validation.model.task} on {validation.cohort}",
+        validated_on=Iri(cohort_iri(validation.cohort)),
+        label_column=validation.label_column,
+        samples_scored=validation.samples,
+        accuracy=validation.metrics.get("accuracy"),
+        balanced_accuracy=validation.metrics.get("balanced_accuracy"),
+        interval_low=low,
+        interval_high=high,
+    )
+    out.add_named_values(node, "has_measure", validation.metrics)
 
 
 def _write_discriminant_genes(analysis: Analysis, genes: Sequence[DiscriminantGene]) -> None:

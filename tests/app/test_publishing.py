@@ -17,6 +17,7 @@ from ontology.store.graph import Graph, bind, rows
 from ontology.store.publishing import DEFAULT_GRAPH, publish
 from ontology.store.updates import BATCH_TRIPLES
 from ontology.vocabulary import gene_iri, task_iri
+from tests.ontology.made_up import chunks_of, fetched_atlas
 from tests.running import cnskb
 
 CONFIGURATION = """
@@ -38,6 +39,13 @@ ServerThreads = 4
 PASSWORD = "dba"  # of a new database
 COUNT = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
 TASK, GENE = ox.NamedNode(task_iri("tumour-type")), ox.NamedNode(gene_iri("3642"))
+OF_THE_ATLAS = (
+    "contradicted-diagnoses",
+    "h3-k27-by-site",
+    "infants-with-atrt",
+    "markers-across-studies",
+    "non-wnt-non-shh",
+)
 QUERIES = {example.name: example.text for example in examples()} | {
     "supports of a task": bind(named_query("supports"), task=TASK),
     "discriminant genes of a task": bind(named_query("discriminant-genes"), task=TASK),
@@ -103,6 +111,15 @@ def embedded(virtuoso, bundled_kb):
     return graph
 
 
+@pytest.fixture(scope="module")
+def with_atlas(virtuoso):
+    chunks = chunks_of(fetched_atlas())
+    publish(chunks, f"{virtuoso.base}/sparql-auth", graph_iri="x:atlas", user="dba", password=PASSWORD)
+    graph = Graph.of(chunks)
+    graph.catch_up()
+    return graph
+
+
 def numbered(numbers):
     return "".join(f'<x:s> <x:p> "{n}" .\n' for n in numbers)
 
@@ -139,12 +156,13 @@ def test_every_triple_arrives(virtuoso, embedded):
 
 
 @pytest.mark.parametrize("name", QUERIES)
-def test_a_query_has_the_same_answer_in_both_stores(virtuoso, embedded, name):
-    if isinstance(result := embedded.query(QUERIES[name]), ox.QueryTriples):
-        body = virtuoso.ask(QUERIES[name], DEFAULT_GRAPH, "text/turtle")
+def test_a_query_has_the_same_answer_in_both_stores(virtuoso, embedded, with_atlas, name):
+    graph, published = (with_atlas, "x:atlas") if name in OF_THE_ATLAS else (embedded, DEFAULT_GRAPH)
+    if isinstance(result := graph.query(QUERIES[name]), ox.QueryTriples):
+        body = virtuoso.ask(QUERIES[name], published, "text/turtle")
         ours, theirs = as_table(result), as_table(ox.parse(body, ox.RdfFormat.TURTLE))
     else:
-        ours, theirs = rows(result), virtuoso.select(QUERIES[name], DEFAULT_GRAPH)
+        ours, theirs = rows(result), virtuoso.select(QUERIES[name], published)
     assert ours
     assert_same_rows(theirs, ours)
 

@@ -1,6 +1,7 @@
 """A small knowledge base with every kind of fact, real genes, and names as awkward as users' get."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 from analytics.features import Feature
@@ -21,13 +22,14 @@ from analytics.findings import (
     Treatment,
     TreatmentGroup,
 )
+from app.data.tables import FOLDER
 from app.genes.catalogue import load_catalogue
 from ontology import facts
 from ontology.triples import module_chunks, render
 from ontology.vocabulary import PREFIXES
 
 ADDITIONS = Path(__file__).with_name("additions.ttl").read_bytes()
-_CLASSES = Path(__file__).with_name("atlas-classes.tsv").read_text("utf-8").splitlines()
+_CLASSES = (FOLDER / "atlas" / "classes.tsv").read_text("utf-8").splitlines()
 ATLAS = {row["class"]: row for row in csv.DictReader(_CLASSES, delimiter="\t")}
 HEADER = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())
 AWKWARD = 'a "b" <c> & \\d %41 #?/..\t\n\r\x00\x1b\x85\u2028\ufffe 髄芽腫 ورم 🧠'
@@ -107,6 +109,73 @@ def task(of):
     return facts.Task(
         of.task, AWKWARD, of.classes, of, {"accuracy": 0.9}, findings(of.classes[1], of.reliable, of.task)
     )
+
+
+def atlas_model(*cohorts):
+    top = tuple(id for id, row in ATLAS.items() if not row["parent"])
+    return facts.Model("cns", "v1", "centroid", {}, "", "abc123", True, top, cohorts)
+
+
+def atlas_task(of, genes=(), validations=()):
+    parents, names = ({id: row[column] for id, row in ATLAS.items()} for column in ("parent", "name"))
+    return facts.Task("cns", "Atlas", of.classes, of, {}, Findings(genes), parents, names, validations)
+
+
+def atlas_path(label):
+    return [*atlas_path(ATLAS[label]["parent"]), label] if label else []
+
+
+def atlas_prediction(of, label, genes, *, out_of_fold=True, arms=()):
+    """`genes` has a list of features for each level."""
+    top, *lower = (
+        prediction(of, call, [(gene, "up") for gene in features], out_of_fold=out_of_fold)
+        for call, features in zip(atlas_path(label), genes, strict=False)
+    )
+    return replace(top, lower_levels=tuple(lower), arms=arms)
+
+
+def atlas():
+    """A task whose classes form a tree, with no cohort, and a sample that it diagnosed."""
+    of, arms = atlas_model(), (facts.ArmChange("1p", "loss", -0.4),)
+    made = atlas_prediction(of, "oligodendroglioma", [[GFAP]] * 4, out_of_fold=False, arms=arms)
+    validation = facts.Validation(of, "mine", "label", 19, {"accuracy": 0.9, "call_rate": 0.8}, (0.7, 1.0))
+    return [
+        atlas_task(of, validations=(validation,)),
+        facts.Cohort("mine", "mine", 19, 4, "abc123", "mine.tsv"),
+        facts.Sample("new", "new", "posted", predictions=(made,)),
+    ]
+
+
+def fetched_atlas():
+    """The same with a cohort: each sample's name, recorded class, called class and further cells."""
+    of = atlas_model("fetched")
+    rows = (
+        ("agrees", "medulloblastoma-group3", "medulloblastoma-group3", {}),
+        ("wrong type", "ependymoma", "glioblastoma", {}),
+        ("wrong group", "medulloblastoma-group4", "medulloblastoma-group3", {}),
+        ("finer", "diffuse-glioma", "glioblastoma", {}),
+        ("wider", "rhabdoid-shh", "rhabdoid", {"age_years": "1"}),
+        ("pontine", "midline-glioma-h3-k27", "midline-glioma-h3-k27", {"site": "pons"}),
+    )
+    genes = tuple(
+        DiscriminantGene(
+            "cns", label, symbol, symbol, entrez, "up", 0.5, 0.0, studies=5, studies_agreeing=agreeing
+        )
+        for label, symbol, entrez, agreeing in (
+            ("glioma", "GFAP", "2670", 5),
+            ("glioma", "NTRK3", "4916", 2),
+            ("medulloblastoma", "INSM1", "3642", 3),
+        )
+    )
+    return [
+        atlas_task(of, genes),
+        *(
+            facts.Sample(
+                name, name, "fetched", (), cells, {"cns": label}, (atlas_prediction(of, call, [[GFAP]] * 4),)
+            )
+            for name, label, call, cells in rows
+        ),
+    ]
 
 
 def everything():

@@ -1,16 +1,27 @@
 """Each example query on the bundled knowledge, held against the record and the published table."""
 
+import csv
 from collections import Counter, defaultdict
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from app.data.atlas import clinical
 from app.data.bundled import pomeroy_clinical
+from app.data.tables import FOLDER
 from app.genes.catalogue import load_catalogue
+from app.genes.gene_sets import gene_sets
 from app.storage import samples, tasks
 from ontology.clinical import class_terms
 from ontology.diagnoses import diagnoses
+from ontology.facts import Sample
+from ontology.notes import clinical_notes
 from ontology.queries import examples
+from ontology.store.graph import Graph
 from ontology.vocabulary import sample_iri, term_iri
+from tests.ontology import made_up
+from tests.ontology.made_up import chunks_of, fetched_atlas, model
 
 EXAMPLES = {example.name: example for example in examples()}
 CLINICAL = pomeroy_clinical()
@@ -54,6 +65,16 @@ def markers(stored, findings):
         for found in findings[task].discriminant_genes
         if stored[task].model.reliable and found.entrez
     ]
+
+
+def answer(example, given):
+    """The rows of an example that the bundled knowledge cannot answer, on these facts."""
+    return [tuple(row.values()) for row in Graph.of(chunks_of(given)).select(EXAMPLES[example].text)]
+
+
+def read_table(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
 
 
 def name(feature):
@@ -279,3 +300,114 @@ def test_marker_graph(bundled_kb, markers):
     assert {(labels[it.subject], labels[it.object]) for it in triples if it.object in labels} == {
         (name(found.as_feature()), found.label) for task, found in markers if task == "tumour-type"
     }
+
+
+def test_the_genes_of_neurogenesis_are_those_that_enrichment_counts(bundled_kb):
+    select = bundled_kb.graph.select
+    every = {row["id"] for row in select("SELECT ?id { [] cns:entrez_id ?id }")}
+    involved = select(
+        "SELECT * { [] cns:entrez_id ?id ; cns:has_BGO_document/bgo:involved_in bgo:neurogenesis }"
+    )
+    go, _ = gene_sets(load_catalogue().functions)
+    genes = np.array(sorted(map(int, every)))
+    members = go.among(genes)[:, [go.ids.index("GO:0022008")]].toarray().ravel()
+    assert (
+        {row["id"] for row in involved} == set(map(str, genes[members])) >= {"3642", "1996"}
+    )  # INSM1, ELAVL4
+
+
+def test_non_wnt_non_shh(real_data):
+    table = read_table(real_data / "cohorts/mb_northcott2011/samples.tsv")
+    of = model("subgroup", ("WNT", "SHH", "Group3", "Group4"))
+    given = [
+        replace(made_up.sample(row["sample"], row["label"], [], of=of), name=row["sample"], study="n")
+        for row in table
+        if row["label"]
+    ]
+    rows = answer("non-wnt-non-shh", given)
+    assert rows == sorted(("n", row["sample"]) for row in table if row["label"] in ("Group3", "Group4"))
+    assert len(rows) == 59
+
+
+def test_infants_with_atrt(real_data):
+    table = read_table(real_data / "cohorts/atrt_johann2016/samples.tsv")
+
+    def infants(age_column):
+        rows = [{age_column if name == "Age" else name: cell for name, cell in row.items()} for row in table]
+        return answer(
+            "infants-with-atrt", [Sample(row["sample"], row["sample"], "j", (), row) for row in rows]
+        )
+
+    assert infants("age_years") == sorted(
+        ("j", row["sample"], pytest.approx(12 * float(row["Age"])))
+        for row in table
+        if row["Age"] and float(row["Age"]) < 3
+    )
+    assert infants("Age") == []
+    assert any("'Age' does not state its unit" in note for note in clinical_notes(table))
+
+
+def test_h3_k27_by_site(real_data):
+    source = {row["Kids_First_Biospecimen_ID"]: row for row in read_table(real_data / "atlas/pbta.tsv")}
+    labels = [row for row in read_table(FOLDER / "atlas/samples.tsv") if row["sample"] in source]
+    given, patients = [], defaultdict(set)
+    for label in labels:
+        id, row = label["sample"], source[label["sample"]]
+        cells = clinical.attributes("pbta", label["published"], {k: v for k, v in row.items() if v != "NA"})
+        given.append(Sample(id, id, "pbta", (), cells, {"cns": label["class"]}, patient=label["patient"]))
+        if "H3 K28" in row["molecular_subtype"]:
+            patients[row["CNS_region"]].add(row["Kids_First_Participant_ID"])
+    sites = {
+        "Midline": ("midline structures", None),
+        "Posterior fossa": ("posterior fossa", "UBERON:0008788"),
+        "Hemispheric": ("cerebral hemisphere", "UBERON:0001869"),
+        "Spine": ("spinal cord", "UBERON:0002240"),
+        "Ventricles": ("brain ventricle", "UBERON:0004086"),
+        "Suprasellar": ("suprasellar region", "UBERON:7770000"),
+    }
+    rows = answer("h3-k27-by-site", given)
+    assert set(rows) == {
+        (*sites[site], len(patients[site])) for site in patients.keys() - {"Mixed", "Other", "NA"}
+    }
+    assert rows[0][0] == "midline structures"
+
+
+def test_markers_across_studies():
+    assert answer("markers-across-studies", fetched_atlas()) == [
+        ("glioma", "GFAP", "up", 5, 5, "curated"),
+        ("medulloblastoma", "INSM1", "up", 3, 5, None),
+    ]
+
+
+def test_contradicted_diagnoses():
+    assert answer("contradicted-diagnoses", fetched_atlas()) == [
+        ("wrong group", "cns", "medulloblastoma-group4", "medulloblastoma-group3", 0.9),
+        ("wrong type", "cns", "ependymoma", "glioma", 0.9),
+    ]
+
+
+@pytest.fixture(scope="module")
+def important_genes(predictions):
+    """By the name of the sample."""
+    genes = defaultdict(set)
+    for stored_sample, made in predictions:
+        if made.model.reliable:
+            genes[stored_sample.name] |= {name(gene.feature) for gene in made.important_genes}
+    return genes
+
+
+def test_genes_of_short_survivors(rows, important_genes):
+    short, longer = Counter(), Counter()
+    for id, cells in CLINICAL.items():
+        if cells["tumour_type"] == "medulloblastoma" and "followup_months" in cells:
+            if float(cells["followup_months"]) >= 24:
+                longer.update(important_genes[id])
+            elif cells["status"] == "dead":
+                short.update(important_genes[id])
+    assert set(rows) == {(gene, count, longer[gene]) for gene, count in short.items() if count >= 2}
+
+
+def test_similar_samples(rows, important_genes):
+    given = important_genes["Brain_MD_33"]
+    shared = sorted((-len(genes & given), id) for id, genes in important_genes.items() if id != "Brain_MD_33")
+    assert [row[1:] for row in rows] == [(id, -count) for count, id in shared[:10]]

@@ -32,13 +32,6 @@ FILE_TYPES: dict[str, tuple[Format, str]] = {
 _LISTED_STATEMENTS = 100
 
 
-class ImportResult(views.ImportedOntology):
-    not_kept: int
-    """Dropped triples that the graph does not hold: the user's own, or an old export's."""
-    not_kept_statements: tuple[str, ...]
-    """The first hundred. They may name patients, so they go to whoever asked and are not stored."""
-
-
 class Ontology:
     def __init__(self, repository: Repository) -> None:
         self._repository, settings = repository, repository.settings
@@ -86,7 +79,7 @@ class Ontology:
             for name, one in self._repository.read(ontologies.every).items()
         ]
 
-    def add(self, source: Source, name: str | None = None) -> ImportResult:
+    def add(self, source: Source, name: str | None = None) -> views.ImportResult:
         (upload,) = uploads(source)
         name = checked_name(name or upload.name, "ontology")
         limit = self._repository.settings.max_ontology_mb
@@ -105,7 +98,7 @@ class Ontology:
             ontologies.put(db, name, stored)
             graph.put_ontology(db, name, stored.triples)
         listed = found.not_kept[:_LISTED_STATEMENTS]
-        return ImportResult(
+        return views.ImportResult(
             name=name, not_kept=len(found.not_kept), not_kept_statements=listed, **vars(stored)
         )
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from app.errors import NotFound
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.services.ontology import FILE_TYPES, ImportResult
+from app.knowledge.services.ontology import FILE_TYPES
 from app.server.api.lists import AS_TSV, Page, Paged, attachment
 from app.server.api.routes.diagnoses import upload
 from ontology.exchange.exporting import Content
@@ -77,7 +77,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
         return listing(kb.ontology.imported(), "ontologies")
 
     @routes.post("/api/ontologies", status_code=201)
-    def import_ontology(file: UploadFile, name: Annotated[str | None, Form()] = None) -> ImportResult:
+    def import_ontology(file: UploadFile, name: Annotated[str | None, Form()] = None) -> views.ImportResult:
         """Keep an OWL file, to be queried with the rest. Its imports are never fetched."""
         return kb.ontology.add(upload(file), name)
 
