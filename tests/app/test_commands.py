@@ -105,7 +105,7 @@ def test_a_failure_is_one_line_that_names_its_cause(cnskb, tmp_path, monkeypatch
         (["query", "missing.rq"], "no file or example"),
         (["download", "cohort", "pomeroy-a", tmp_path / "a.xlsx"], "a.tsv"),
         (["export", tmp_path / "out.pdf"], ".owl"),
-        (["export", tmp_path / "nowhere" / "out.owl"], "No such file"),
+        (["export", tmp_path / "nowhere" / "out.owl"], "no folder"),
         (["fetch", "pomeroy", "--from", tmp_path], "Dataset_A"),
         (["restore", tmp_path / "empty"], "already holds a database"),
         (["tasks", "--data-dir", tmp_path / "empty"], "cannot be used"),

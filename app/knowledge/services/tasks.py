@@ -146,6 +146,7 @@ class Tasks:
 
     def rules(self, task_id: str, genes: int = 2) -> Rules:
         """ECF's rules on this many genes for each class."""
+        self._repository.task(task_id)  # refuses before the libraries are loaded, which takes seconds
         from app.knowledge.work.analyses import rules_of
 
         return self._repository.remembered(
