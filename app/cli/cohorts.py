@@ -9,6 +9,7 @@ import typer
 
 from analytics.findings import Scale
 from analytics.registry import DEFAULT_SELECTOR
+from app.cli import platforms
 from app.cli.discovery import task_table
 from app.cli.options import DataDir, Force, Format, existing_files, knowledge_base
 from app.cli.output import columns, follow, say, show, write
@@ -19,14 +20,17 @@ if TYPE_CHECKING:
 
 
 def fetch(
-    study: Annotated[Literal["pomeroy", "northcott"], typer.Argument(show_default=False)],
+    study: Annotated[Literal["pomeroy", "northcott", "platforms"], typer.Argument(show_default=False)],
     folder: Annotated[
         Path | None,
         typer.Option("--from", exists=True, file_okay=False, help="Read the files from this folder."),
     ] = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Get Pomeroy's full cohorts, or Northcott's for the task `subgroup`."""
+    """Get Pomeroy's full cohorts, Northcott's for the task `subgroup`, or maps of probes to genes."""
+    if study == "platforms":
+        platforms.fetch(folder, data_dir)
+        return
     with knowledge_base(data_dir) as kb:
         job = follow(kb, kb.cohorts.fetch(study, folder))
         for refit in kb.tasks.refit_outdated():  # users' tasks on a cohort that was replaced

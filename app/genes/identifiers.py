@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import compress
 from operator import not_
 
-from app.data.tables import Columns, read_table
+from app.data.tables import FOLDER, Columns, read_table, split_columns
 
 ACCESSION = re.compile(r"[A-Z]\d{5}|[A-Z]{2}\d{6}|N[MR]_\d{6,9}")
 
@@ -125,6 +125,8 @@ class Identifiers:
             return None
         if (match := _ENSEMBL.search(key)) and (gene := self._ensembl.get(match[0])):
             return gene
+        if key in self._described_probes:
+            return self.official[self._described_probes[key]]
         if (match := _BY_ACCESSION.fullmatch(key)) and not _LATER_PART.search(key):
             return (self._early if is_early_accession(match[1]) else self._later).get(match[1])
         if match := _STATED_ENTREZ.fullmatch(key):
@@ -174,6 +176,12 @@ class Identifiers:
     @cached_property
     def _hgnc(self) -> dict[str, str]:
         return dict(zip(read_table("gene-details")["hgnc"], self._names["entrez"], strict=True))
+
+    @cached_property
+    def _described_probes(self) -> dict[str, str]:
+        """Probes of the built-in tasks whose accession gives no gene, and whose description does."""
+        columns = split_columns((FOLDER / "hu6800-probes.tsv").read_bytes())
+        return dict(zip(*map(symbol_keys, columns.values()), strict=True))
 
     @cached_property
     def _early(self) -> dict[str, str]:

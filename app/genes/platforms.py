@@ -83,6 +83,10 @@ def obstacle(features: Sequence[str], reference: Sequence[str]) -> str | None:
     return _remedy(features, kind) if 2 * len(shared) < min(len(features), len(reference)) else None
 
 
+def asks_for_a_map(note: str) -> bool:
+    return _OWN_MAP in note
+
+
 def are_transcripts(ids: Sequence[str]) -> bool:
     return share(ids, _TRANSCRIPT.fullmatch) > 0.5
 

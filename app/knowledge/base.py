@@ -11,6 +11,7 @@ from app.knowledge.services.diagnoses import Diagnoses
 from app.knowledge.services.discovery import Discovery
 from app.knowledge.services.genes import Genes
 from app.knowledge.services.ontology import Ontology
+from app.knowledge.services.platforms import Platforms
 from app.knowledge.services.samples import Samples
 from app.knowledge.services.tasks import Tasks
 from app.settings import Settings
@@ -35,6 +36,7 @@ class KnowledgeBase:
         self.discovery = Discovery(repository)
         self.genes = Genes(repository)
         self.cohorts = Cohorts(repository)
+        self.platforms = Platforms(repository)
         self.samples = Samples(repository, self.genes)
         self.diagnoses = Diagnoses(repository)
         self.ontology = Ontology(repository)

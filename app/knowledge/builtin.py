@@ -10,6 +10,7 @@ from app.data.tables import FOLDER
 from app.storage.documents import TaskDefinition
 
 POMEROY = "pomeroy-2002"
+PLATFORMS = "platforms"  # fetched like a study, but holds maps to genes
 NORTHCOTT = "northcott-gse21140"
 POSTED = "posted"
 """The study of all samples that were stored with a diagnosis, outside any cohort."""

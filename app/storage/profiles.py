@@ -55,6 +55,11 @@ def add(db: Connection, sample_ids: Sequence[str], cohort: str | None, platform:
     db.executemany("INSERT INTO profiles VALUES (?, ?, ?, ?, ?)", rows)
 
 
+def move(db: Connection, cohort: str, platform: str) -> None:
+    """To a platform that has the same features under other names."""
+    db.execute("UPDATE profiles SET platform = ? WHERE cohort = ?", (platform, cohort))
+
+
 def clear(db: Connection, cohort: str) -> None:
     db.execute("DELETE FROM profiles WHERE cohort = ?", (cohort,))
 

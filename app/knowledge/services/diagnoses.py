@@ -11,6 +11,7 @@ import numpy as np
 from analytics.registry import CLASSIFIERS
 from app.errors import Conflict, NotFound
 from app.genes.catalogue import load_catalogue
+from app.genes.maps import GeneMaps
 from app.knowledge import builtin, graph, views
 from app.knowledge.builtin import DEFAULT_TASK, POSTED
 from app.knowledge.measurements import measured
@@ -56,7 +57,13 @@ class Diagnoses:
         batch = read_batch(
             sources, names=names, limits=limits, dtype=np.float64, is_gene=load_catalogue().is_gene
         )
-        return replace(batch, notes=batch.named_notes)  # a diagnosis stores none of them
+        return self.with_genes(replace(batch, notes=batch.named_notes))  # a diagnosis stores none of them
+
+    def with_genes(self, expression: Expression) -> Expression:
+        """Probes get their genes and transcripts are summed, by the data folder's maps. `read` does this."""
+        from app.genes.platforms import with_genes
+
+        return with_genes(expression, GeneMaps(self._repository.settings.data_dir))
 
     def diagnose(
         self,
@@ -107,7 +114,7 @@ class Diagnoses:
                     f"{sample.name!r} belongs to a cohort, whose diagnoses are renewed with its tasks."
                 )
             features, values = measured(db, sample)
-        results = self._results(Expression((sample.name,), features, values[None]), task_id)
+        results = self._results(self.with_genes(Expression((sample.name,), features, values[None])), task_id)
         with self._repository.database.changing() as db:
             # They followed from the call that is being replaced.
             following = [subtask for subtask, (parent, _) in builtin.PARENTS.items() if parent == task_id]
@@ -130,6 +137,7 @@ class Diagnoses:
 
     def _results(self, expression: Expression, task_id: str) -> list[_Result]:
         from app.genes.abundance import kinds_of_values
+        from app.genes.platforms import obstacle
 
         features, values = expression.features, expression.values
         kinds = kinds_of_values(features, values)
@@ -142,6 +150,15 @@ class Diagnoses:
         if task_id in builtin.PARENTS:
             above = diagnose(builtin.PARENTS[task_id][0])
             diagnoses = list(map(_unless_another_class, diagnoses, above, strict=True))
+        if reason := obstacle(features, self._repository.reference(task_id).features):
+            diagnoses = [
+                replace(
+                    one,
+                    prediction=replace(one.prediction, call=None, reason=reason),
+                    refusal="coverage" if one.refusal == "coverage" else "inapplicable",
+                )
+                for one in diagnoses
+            ]
         results = [_Result(diagnosis) for diagnosis in diagnoses]
         for subtask in filter(self._repository.tasks().__contains__, builtin.PARENTS):
             if rows := [row for row, one in enumerate(diagnoses) if subtask in _subtasks(one)]:

@@ -6,11 +6,15 @@ from pathlib import Path
 
 from app.data import bundled, downloads
 from app.data.bundled import StudyCohort
+from app.genes.map_files import fetch_maps
+from app.genes.maps import GeneMaps
+from app.genes.platforms import probes_with_genes
 from app.jobs.work import Commit, Report, StaleInput
 from app.knowledge import builtin, graph, training
 from app.knowledge.builtin import NORTHCOTT, POMEROY
 from app.knowledge.measurements import Measurements
 from app.knowledge.names import published_sample_id
+from app.knowledge.probes import map_stored_probes
 from app.knowledge.work.cohorts import add
 from app.settings import Settings
 from app.storage import cohorts, definitions, profiles, samples, tasks
@@ -32,7 +36,10 @@ def install_bundled(database: Database) -> None:
 
 def fetch_pomeroy(folder: Path | None, database: Database, settings: Settings, report: Report) -> Commit:
     report(0, "Fetching the files")
-    fetched = downloads.fetch_pomeroy(folder, settings.mirror)
+    fetched = [
+        replace(cohort, features=probes_with_genes(cohort.features, GeneMaps(settings.data_dir)))
+        for cohort in downloads.fetch_pomeroy(folder, settings.mirror)
+    ]
 
     def affected(db: Connection) -> list[TaskDefinition]:
         """With the selectors that users chose for them."""
@@ -72,7 +79,18 @@ def fetch_northcott(folder: Path | None, database: Database, settings: Settings,
     )
 
 
-FETCHERS = {POMEROY: fetch_pomeroy, NORTHCOTT: fetch_northcott}
+def fetch_platforms(folder: Path | None, database: Database, settings: Settings, report: Report) -> Commit:
+    maps = GeneMaps(settings.data_dir)
+    fetch_maps(maps, settings.data_dir / "downloads", folder, settings.mirror, report)
+
+    def commit(db: Connection) -> list[str]:
+        map_stored_probes(db, maps)
+        return []
+
+    return commit
+
+
+FETCHERS = {builtin.PLATFORMS: fetch_platforms, POMEROY: fetch_pomeroy, NORTHCOTT: fetch_northcott}
 
 
 def _pomeroy(read: Sequence[StudyCohort], planned: Sequence[TaskDefinition], report: Report) -> Commit:

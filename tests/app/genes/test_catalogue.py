@@ -44,6 +44,7 @@ def test_every_spelling_of_a_gene(catalogue, name):
         ("SEPT2", "SEPTIN2"),  # a former symbol, and an alias of SEPTIN6
         ("MARS", "MARS1"),  # a former symbol, and an alias of SLA2
         ("MET", "MET"),  # official, and an alias of RNMT and SLTM
+        *[("M13241_at", "MYCN"), ("M19720_rna2_at", "MYCL"), ("HG2796.HT2904_at", "NCAM1")],
         ("84241", "ELAVL3"),  # a retired id
         ("C11orf95", "ZFTA"),
         ("SLC9A3R1", "NHERF1"),  # renamed in 2023

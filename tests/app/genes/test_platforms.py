@@ -121,7 +121,7 @@ def test_a_users_numbered_map_is_kept_from_other_numbered_files(no_maps):
 
 
 def test_what_is_no_map_is_refused(tmp_path, no_maps):
-    (tmp_path / "prices.csv").write_text("item,price\napple,0.5\n")
+    (tmp_path / "prices.csv").write_text("item,price\ncarrots,0.5\nonions,0.8\n")
     with pytest.raises(BadInput, match="no map to genes"):
         read_map(tmp_path / "prices.csv")
     with pytest.raises(BadInput, match="map's name"):

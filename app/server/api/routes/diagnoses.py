@@ -103,7 +103,9 @@ def router(kb: KnowledgeBase) -> APIRouter:
         if isinstance(posted, bytes) and names:
             raise BadInput("A sample that is sent as JSON has its name in the field `name`.")
         expression = (
-            _from_json(posted) if isinstance(posted, bytes) else kb.diagnoses.read(posted, names or ())
+            kb.diagnoses.with_genes(_from_json(posted))
+            if isinstance(posted, bytes)
+            else kb.diagnoses.read(posted, names or ())
         )
         return listing(operation(expression), "diagnoses", status=status, notes=expression.notes)
 
