@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from app.errors import BadInput
+from app.readers.arrays import strings, to_numpy
 from app.readers.limits import Limits
 from app.readers.request import Expression, Request, Values
 from app.readers.words import is_missing, listed, quoted, repeated, tidy
@@ -174,11 +175,11 @@ def features_of(cells: pa.Array) -> Features:
 
 
 def _features(cells: pa.Array) -> Features:
-    names: list[str] = cells.to_numpy(zero_copy_only=False).tolist()
+    names: list[str] = cells.to_pylist()
     plain = pc.and_not(
         pc.match_substring_regex(cells, _PLAIN), pc.match_substring_regex(cells, _NOT_PLAIN_AFTER_ALL)
     )
-    unusual = np.flatnonzero(~plain.to_numpy(zero_copy_only=False)).tolist()
+    unusual = np.flatnonzero(~to_numpy(plain)).tolist()
     for position in unusual:
         names[position] = re.sub(r"^(\d+)\.0$", r"\1", tidy(names[position]))
     dropped, notes = _dropped(names, unusual)
@@ -186,7 +187,7 @@ def _features(cells: pa.Array) -> Features:
         return Features(tuple(names), None, (np.array([], np.intp),) * 2, ())
     positions = np.delete(np.arange(len(names)), list(dropped))
     remaining = np.array(names, object)[positions]
-    codes = pa.array(remaining, pa.string()).dictionary_encode().indices.to_numpy().astype(np.intp)
+    codes = to_numpy(strings(remaining.tolist()).dictionary_encode().indices).astype(np.intp)
     is_first = codes > np.r_[-1, np.maximum.accumulate(codes)][:-1]
     kept, owners = positions[is_first], codes[~is_first]
     unique = tuple(remaining[is_first].tolist())

@@ -146,10 +146,14 @@ def _sample_names(read: _Read, request: Request) -> list[str]:
 
 
 def _given_names(samples: list[str], given: Sequence[str]) -> list[str]:
-    changes = {tidy(old): tidy(new) for old, mark, new in (one.partition("=") for one in given) if mark}
-    if len(changes) == len(given) and changes.keys() <= set(samples):
-        names = [changes.get(sample, sample) for sample in samples]
-    elif len(given) == len(samples) and (len(changes) < len(given) or "" in changes):
+    known = set(samples)
+    # A name may itself hold a `=`.
+    splits = [[(one[:n], one[n + 1 :]) for n, mark in enumerate(one) if mark == "="] for one in given]
+    changes = [next((pair for pair in reversed(pairs) if tidy(pair[0]) in known), None) for pairs in splits]
+    if all(changes):
+        new = {tidy(old): tidy(name) for old, name in filter(None, changes)}
+        names = [new.get(sample, sample) for sample in samples]
+    elif len(given) == len(samples) and not all(splits):
         names = [tidy(name) for name in given]
     else:
         raise BadInput(

@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.errors import BadInput
+from app.readers.arrays import strings, to_numpy
 from app.readers.request import Values
 from app.readers.words import INVISIBLE, MISSING, folded, quoted
 
 _GAPS = MISSING | {"none", "nd", "n.d.", "missing"}
-_GAP_SET = pa.array(sorted(_GAPS | {gap.upper() for gap in _GAPS}))
-_NO_TEXT = pa.scalar(None, pa.string())
+_GAP_SET = strings(sorted(_GAPS | {gap.upper() for gap in _GAPS}))
+_NO_TEXT = pa.nulls(1, pa.string())[0]
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACERS = " '\u2019"
 _NOTATION = {
@@ -149,7 +150,7 @@ def _without_gaps(cells: pa.Array) -> pa.Array:
 
 
 def _floats(cells: pa.Array) -> Values:
-    values: Values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values: Values = to_numpy(cells.cast(pa.float64()))
     return values
 
 

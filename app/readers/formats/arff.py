@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
-import pyarrow as pa
-
 from app.errors import BadInput
 from app.readers import headings
+from app.readers.arrays import strings
 from app.readers.assembly import assemble
 from app.readers.request import Expression, Request
 from app.readers.sources.sheet import SheetTable
@@ -43,7 +42,7 @@ def read_arff(text: Text, request: Request) -> Expression:
     by_rule = "class" in request.attribute_columns and "class" not in map(key, attributes)
     if by_rule and types[-1].startswith("{") and header[-1] in attributes:
         attributes["class"] = attributes.pop(header[-1])
-    genes = pa.array([header[column] for column in numbers], pa.string())
+    genes = strings([header[column] for column in numbers])
     return assemble("ARFF", samples, genes, values, request, attributes)
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.readers import headings
+from app.readers.arrays import to_numpy
 from app.readers.layout.columns import gene_column, some_names
 from app.readers.request import Request, Values
 from app.readers.words import share
@@ -74,7 +75,7 @@ def is_logged(values: Values) -> bool:
 def summed(genes: pa.Array, values: Values) -> tuple[pa.Array, Values]:
     """A gene is a gap only where all of its transcripts are."""
     encoded = genes.dictionary_encode()
-    codes = encoded.indices.to_numpy()
+    codes = to_numpy(encoded.indices)
     sums = np.empty((len(values), len(encoded.dictionary)), values.dtype)
     for total, sample in zip(sums, values, strict=True):
         measured = ~np.isnan(sample)

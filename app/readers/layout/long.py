@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from app.errors import BadInput
 from app.readers import headings
+from app.readers.arrays import positions, to_numpy
 from app.readers.assembly import assemble
 from app.readers.layout.columns import some_names
 from app.readers.layout.features import named_values
@@ -27,7 +28,7 @@ class LongTable:
         self._header, self._cells, self._request = header, cells, request
         encoded = {column: texts.dictionary_encode() for column, texts in cells.items() if len(cells) > 1}
         self._names = {column: one.dictionary for column, one in encoded.items()}
-        self._codes = {column: one.indices.to_numpy().astype(np.int64) for column, one in encoded.items()}
+        self._codes = {column: to_numpy(one.indices).astype(np.int64) for column, one in encoded.items()}
 
     def sample_column(self, *, one_measure: bool) -> int | None:
         """The column with each of its names beside most of the genes. None if the table is not long."""
@@ -45,7 +46,8 @@ class LongTable:
         first_rows = np.unique(rows, return_index=True)[1]
         # What does not change within a sample describes it.
         described = [c for c, codes in self._codes.items() if c != samples and _follows(codes, rows)]
-        attributes = {self._header[c]: self._cells[c].take(first_rows).to_pylist() for c in described}
+        firsts = positions(first_rows)
+        attributes = {self._header[c]: self._cells[c].take(firsts).to_pylist() for c in described}
         others = [column for column in self._codes if column != samples and column not in described]
         if not others:
             raise NotExpression("no column names the genes; add one, or give it as the sample table")
@@ -74,7 +76,7 @@ class LongTable:
         matrix = np.full(shape, np.nan, values.dtype)
         np.fmax.at(matrix, (rows, columns), values)
         feature_rows = np.unique(columns, return_index=True)[1]
-        texts = {column: self._cells[column].take(feature_rows) for column in naming}
+        texts = {column: self._cells[column].take(positions(feature_rows)) for column in naming}
         genes, matrix = named_values(self._header, texts, matrix, self._request)
         attributes.pop("", None)
         return assemble("long table", names, genes, matrix, self._request, attributes)
@@ -117,7 +119,7 @@ class LongTable:
 
 def refuse_stacked(genes: pa.Array) -> None:
     """Genes that all repeat alike are samples one under another, which no column tells apart."""
-    counts = np.bincount(genes.dictionary_encode().indices.to_numpy())
+    counts = np.bincount(to_numpy(genes.dictionary_encode().indices))
     if len(counts) > _FEWEST_GENES_IN_A_BLOCK and np.mean(counts > 1) > 0.9:
         raise BadInput(
             f"nearly every gene appears {np.median(counts):.0f} times, as if samples were stacked; "

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from app.errors import BadInput
 from app.readers import headings
+from app.readers.arrays import strings
 from app.readers.assembly import assemble, rows_of
 from app.readers.formats.star import is_star, read_star
 from app.readers.layout.columns import (
@@ -178,7 +179,7 @@ def _read_samples_in_rows(
         names = request.unnamed_samples(len(values))
     attributes = {header[column]: column_cells for column, column_cells in cells.items() if header[column]}
     request.notes.add_names("Columns that were read as attributes, not genes", attributes)
-    genes = pa.array([header[column] for column in numbers], pa.string())
+    genes = strings([header[column] for column in numbers])
     return assemble(table.kind, names, genes, values, request, attributes)
 
 

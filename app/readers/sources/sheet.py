@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from app.errors import BadInput
+from app.readers.arrays import positions, string_rows, to_numpy
 from app.readers.numbers import NumberReader, holds_numbers
 from app.readers.request import Request, Values
 from app.readers.words import quoted, tidy
 
 Row = list[str]
-ROWS = pa.list_(pa.string())
 
 _HEAD_ROWS = 32
 _HEAD_ROWS_IF_WIDE = 8
@@ -34,7 +34,7 @@ class Sheet:
         self.separator = separator
         self.title = title
         self._blocks = blocks
-        self._block = pa.array([], ROWS)
+        self._block = string_rows([])
         self._seen = 0  # rows of the block that have been looked at
         self._ahead: list[tuple[int, Row]] = []  # those of them with content, and where they are
 
@@ -69,7 +69,7 @@ class Sheet:
         margin = min((next(i for i, cell in enumerate(row) if cell) for row in self.head()), default=0)
         if margin:
             self._blocks = (pc.list_slice(block, margin) for block in self.blocks())
-            self._block, self._seen, self._ahead = pa.array([], ROWS), 0, []
+            self._block, self._seen, self._ahead = string_rows([]), 0, []
 
     def _sees_enough(self) -> bool:
         is_wide = sum(len(row) for _, row in self._ahead) > _HEAD_CELLS
@@ -84,7 +84,7 @@ class Sheet:
             if block is None:
                 return False
             kept = [row for _, row in self._ahead]
-            self._block = pa.concat_arrays([pa.array(kept, ROWS), block]) if kept else block
+            self._block = pa.concat_arrays([string_rows(kept), block]) if kept else block
             self._ahead, self._seen = list(enumerate(kept)), len(kept)
             return True
         count = 1 if len(self._block[self._seen]) > _HEAD_CELLS / _HEAD_ROWS else _HEAD_ROWS
@@ -157,7 +157,7 @@ class SheetTable:
             height += len(starts)
             request.limits.check_shape(height, len(numbers))
             for parts, column in zip(text_blocks, texts, strict=True):
-                parts.append(pc.take(cells, starts + column))
+                parts.append(pc.take(cells, positions(starts + column)))
                 text_bytes += parts[-1].nbytes
             request.limits.check_text(text_bytes)
             place = partial(self._place, cells, starts, columns, texts[0] if texts else 0)
@@ -175,12 +175,12 @@ class SheetTable:
 
     def _row_starts(self, block: pa.ListArray, needed: int) -> NDArray[np.int32]:
         """Where each row of values starts among the block's cells. Empty rows and remarks are passed over."""
-        offsets: NDArray[np.int32] = block.offsets.to_numpy()
+        offsets: NDArray[np.int32] = to_numpy(block.offsets)
         starts, lengths = offsets[:-1], np.diff(offsets)
         bounds = np.frombuffer(block.values.buffers()[1], np.int32)
         if (lengths == len(self.header)).all() and (bounds.take(starts) < bounds.take(starts + 1)).all():
             return starts
-        filled = np.r_[0, np.cumsum(pc.binary_length(pc.ascii_trim_whitespace(block.values)).to_numpy() > 0)]
+        filled = np.r_[0, np.cumsum(to_numpy(pc.binary_length(pc.ascii_trim_whitespace(block.values))) > 0)]
         content = filled[offsets[1:]] - filled[starts]
         beyond = filled[offsets[1:]] - filled[np.minimum(starts + len(self.header), offsets[1:])]
         misfit = (beyond > 0) | (lengths < needed)
@@ -208,7 +208,7 @@ def _picked(cells: pa.Array, starts: NDArray[np.int32], columns: NDArray[np.int3
         return pa.concat_arrays(
             [cells.slice(start, len(columns)) for start in (starts + columns[0]).tolist()]
         )
-    return pc.take(cells, np.add.outer(starts, columns).ravel())
+    return pc.take(cells, positions(np.add.outer(starts, columns)))
 
 
 def _joined(blocks: list[Values], transpose: bool) -> Values:

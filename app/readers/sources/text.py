@@ -22,10 +22,11 @@ import pyarrow.compute as pc
 from bs4.dammit import UnicodeDammit
 
 from app.errors import BadInput, TooLarge
+from app.readers.arrays import positions, string_rows, strings
 from app.readers.limits import Limits
 from app.readers.numbers import is_number
 from app.readers.request import NotExpression
-from app.readers.sources.sheet import ROWS, Sheet
+from app.readers.sources.sheet import Sheet
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -203,11 +204,11 @@ def _split(chunk: str, separator: str, quote: str) -> pa.ListArray:
         parts = chunk.split(quote)
         inside = "".join(parts[1::2])
         if separator in inside or "\n" in inside or not _only_wraps_cells(parts, separator):
-            return pa.array(_unquoted_rows(chunk, separator, quote), ROWS)
+            return string_rows(_unquoted_rows(chunk, separator, quote))
         chunk = "".join(parts)
     if separator != _SPACES:
         return _cut(chunk.encode(), ord(separator))
-    lines = pc.split_pattern(pa.array([chunk], pa.string()), "\n").values
+    lines = pc.split_pattern(strings([chunk]), "\n").values
     return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
 
 
@@ -220,9 +221,9 @@ def _cut(data: bytes, separator: int) -> pa.ListArray:
     bounds[0], bounds[1:-1:2], bounds[-1] = 0, marks, len(data)
     np.add(bounds[1:-1:2], 1, out=bounds[2::2])
     pieces = pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
-    cells = pc.take(pieces, np.arange(0, len(pieces), 2, dtype=np.int32))
+    cells = pc.take(pieces, positions(np.arange(0, len(pieces), 2, dtype=np.int32)))
     row_ends = np.flatnonzero(codes.take(marks) == _NEWLINE) + 1
-    return pa.ListArray.from_arrays(np.concatenate([[0], row_ends, [len(cells)]], dtype=np.int32), cells)
+    return pa.ListArray.from_arrays(positions(np.concatenate([[0], row_ends, [len(cells)]])), cells)
 
 
 def _only_wraps_cells(parts: list[str], separator: str) -> bool:

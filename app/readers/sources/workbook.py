@@ -13,9 +13,10 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from app.errors import BadInput, TooLarge
+from app.readers.arrays import string_rows
 from app.readers.limits import Limits
 from app.readers.request import NotExpression
-from app.readers.sources.sheet import ROWS, Row, Sheet
+from app.readers.sources.sheet import Row, Sheet
 
 # The library holds all of a workbook's text, and each sheet's whole rectangle at 32 bytes a cell.
 _MAX_CELLS = 30_000_000
@@ -91,7 +92,7 @@ def _column_number(letters: bytes) -> int:
 def _blocks(sheet: CalamineSheet) -> Iterator[pa.ListArray]:
     rows = _unmerged(sheet)
     while block := list(islice(rows, max(1, _BLOCK_CELLS // sheet.width))):
-        yield pa.array(block, ROWS)
+        yield string_rows(block)
 
 
 def _unmerged(sheet: CalamineSheet) -> Iterator[Row]:

@@ -90,6 +90,13 @@ def test_refusals_come_before_memory_runs_out(save, workbook):
         assert reason in line
 
 
+def test_text_is_read_without_the_libraries_that_are_slow_to_import(save):
+    files = [save("gene,A,B\nTP53,1.5,NA\nTP53,2,3\n\n", "a"), save('"TP53" 1\n"MYC" 2\n', "b")]
+    program = "import sys, app.readers.batch as b; b.read_batch(sys.argv[1:]); print(*sys.modules)"
+    run = subprocess.run([sys.executable, "-c", program, *files], capture_output=True, text=True, check=True)
+    assert {"pandas", "scipy", "h5py", "rdata"}.isdisjoint(run.stdout.split())
+
+
 def test_a_file_that_only_seems_vast_is_read(read, monkeypatch):
     monkeypatch.setattr("app.readers.sources.text._WHOLE_PIECE", 2**21)
     random = np.random.default_rng(0)
