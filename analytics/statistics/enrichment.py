@@ -30,14 +30,14 @@ class EnrichedSet:
 def enriched_sets(
     membership: csr_array, genes: Indices, *, max_fdr: float = 0.05, limit: int = 10
 ) -> list[EnrichedSet]:
-    """One-sided hypergeometric tests, best first. `membership` is measured genes x sets, of 0 and 1.
+    """One-sided hypergeometric tests, best first. `membership` is measured genes x sets, with no stored 0.
 
     A gene in no set counts neither in the list nor in the background: well-studied genes would
     otherwise seem enriched in everything. The FDR is over every set of a usable size, hit or not.
     """
     annotated = np.diff(membership.indptr) > 0
     genes = np.unique(genes[annotated[genes]])
-    sizes = membership.sum(axis=0)
+    sizes = np.bincount(membership.indices, minlength=membership.shape[1])
     tested = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes <= LARGEST_SET))
     listed, background = len(genes), int(annotated.sum())
     if not listed or not len(tested):

@@ -119,6 +119,8 @@ def cox(outcomes: Outcomes, terms: Matrix) -> CoxFit:
     except np.linalg.LinAlgError:
         raise Unidentifiable from None
     known = outcomes.events & np.isfinite(residuals).all(axis=1)
+    if not known.any():
+        raise Unidentifiable
     ranks = rankdata(outcomes.times)[known]
     ranks -= ranks.mean()
     trends = ranks @ residuals[known] @ fit.cov_params()

@@ -59,7 +59,7 @@ def _discriminant(
     difference = np.where(compared, figures["mean"] - figures["mean_outside"], replication.rank_difference)
     contrary = (signs * difference <= 0) | (signs * (figures["fold_change"] - 1) <= 0)
     for at in np.flatnonzero(~contrary).tolist():
-        support, feature = supports[at], evidence.features[columns[at]]
+        support, feature = supports[at], evidence.features[int(columns[at])]
         yield DiscriminantGene(
             evidence.task,
             support.label,

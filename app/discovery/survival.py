@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -74,19 +74,19 @@ def survival_asked(
 
 def survival_by(
     evidence: Evidence,
-    by: Grouping,
-    name: str = "",
+    by: Literal["gene", "attribute"],
+    name: str,
     genes: Sequence[DiscriminantGene] = (),
     endpoint: Endpoint | None = None,
 ) -> list[SurvivalTest]:
-    """Unadjusted: by an attribute, the predictions, or each feature of a gene. `genes` are the task's."""
+    """Unadjusted: by an attribute, or by each feature of a gene. `genes` are the task's."""
     patients = Patients.followed(evidence, endpoint or Endpoint())
     if by == "gene":
         if not (columns := evidence.columns_of(name, load_catalogue().find(name))):
             raise NotFound(f"{evidence.task} does not measure {name!r}.")
         tests = patients.by_genes(columns, genes)
     else:
-        tests = [patients.by_prediction() if by == "prediction" else patients.by_attribute(name)]
+        tests = [patients.by_attribute(name)]
     if not any(test.groups for test in tests):
         raise BadInput(
             f"{tests[0].name} puts no patient with follow-up in a group. "

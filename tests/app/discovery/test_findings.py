@@ -201,7 +201,7 @@ def test_a_patient_with_two_samples_counts_once(histology):
         histology.diagnoses * 2,
         patients=np.tile(np.arange(34), 2),
     )
-    assert survival_by(twice, "prediction") == survival_by(histology, "prediction")
+    assert survival.survival_tests(twice) == survival.survival_tests(histology) != []
 
 
 def test_cohorts_are_compared_and_followed_each_within_itself():
