@@ -26,13 +26,16 @@ _P_VALUE = r"p[\W_]?(?:val|value)s?|p\.value|pr\W+\w+\W*"
 # Only a comparison of groups has these. They are looked for as words, as in `logFC.AvsB` or `p_val_adj`.
 _COMPARISON = _word(
     rf"adj(?:usted)?[\W_]?(?:{_P_VALUE}|p)|(?:{_P_VALUE}|p)[\W_]?adj(?:ust(?:ed)?)?|[qs][\W_]?val(?:ue)?s?|fdr|fwer"
-    r"|log2?[\W_]?fc|l2fc|lfc(?:se)?|(?:log2?[\W_]?)?fold[\W_]?change|base[\W_]?mean\w?|ave[\W_]?expr|stat|statistic"
+    r"|log2?[\W_]?fc|l2fc|lfc(?:se)?|(?:log2?[\W_]?)?fold[\W_]?change|base[\W_]?mean\w?|ave[\W_]?expr"
+    r"|(?:^|(?:test|wald|lrt|[tfz])[\W_]?)stat(?:istic)?$"
 )
 _SIGNIFICANCE = _word(_P_VALUE)
 _TEST_DETAIL = re.compile(
-    r"[tbfzp]|lr|fc|logcpm|se(?:b|obs)?|stderr(?:or)?|ci[lr]|pct\d|value[12]|coef.*|beta|estimate|score|dispersion|df|weights?|rss|.*sigma.*"
+    r"[tbfzp]|lr|fc|logcpm|se(?:b|obs)?|stderr(?:or)?|ci[lr]|pct\d|value[12]|coef.*|beta|estimate|score|dispersion|df|weights?|rss"
+    r"|.*sigma.*|.*stat|(?:var|tech)(?:obs|var)"
 )
-_SUMMARY = _word(r"mean|avg(?![\W_]signal)|average|median|sd|stdev|std|sem|cv|var|variance|total|sum|min|max")
+_SUMMARY = _word(r"mean|avg(?![\W_]signal)|average|median|sd|stdev|sem|variance|(?:min|max)_signal")
+_EXTREME = _word(r"total|sum|min|max|std|var|cv")  # but `Total RNA` and `Max 2` are samples
 _POSITION = (
     r"(?:gene|tx|chr|chrom|chromosome|genomic|probe)?(?:start|end|stop)(?:position|pos|bp)?|position|pos|tss"
     r"|chr|chrom|chromosome(?:name|scaffoldname)?|seqnames?|strand"
@@ -118,7 +121,9 @@ def is_unit(heading: str) -> bool:
 
 
 def is_summary(heading: str) -> bool:
-    return bool(_SUMMARY.search(heading))
+    rest = _EXTREME.sub("", heading)
+    is_extreme = rest != heading and (key(rest) in ("", "row", "gene") or is_bare_measure(rest))
+    return is_extreme or bool(_SUMMARY.search(heading))
 
 
 def names_transcripts(heading: str) -> bool:
@@ -131,12 +136,18 @@ def is_of_sequencing(heading: str) -> bool:
 
 def is_of_variants(header: Sequence[str]) -> bool:
     keys = set(map(key, header[:50]))
-    return {"ref", "alt"} <= keys or not keys.isdisjoint({"variantclassification", "referenceallele"})
+    return {"ref", "alt"} <= keys or not keys.isdisjoint(
+        {"variantclassification", "referenceallele", "copynumber", "segmentmean"}
+    )
 
 
-def is_test_result(header: Sequence[str]) -> bool:
+def is_test_result(header: list[str]) -> bool:
     """A p-value for each sample, or beside one sample's values, only tells whether a gene was detected."""
-    if any(map(_COMPARISON.search, header)):
+    if any("sample" in key(name) for name in header[:50]) and any(map(is_bare_measure, header[:50])):
+        return False  # a long table, whatever else it says of its genes
+    if any(_COMPARISON.search(name) for name in header) or (
+        len(header) <= 3 and not {"t", "FC"}.isdisjoint(header)
+    ):
         return True
     p_values = [name for name in header if _SIGNIFICANCE.search(name) and "detection" not in key(name)]
     return (

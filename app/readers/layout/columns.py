@@ -31,7 +31,7 @@ def value_columns(header: Sequence[str], numbers: Sequence[int], request: Reques
     }
     own = {c: name for c, name in columns.items() if request.knows(name) or not headings.is_summary(name)}
     if not headings.is_test_result([name for name in header if not request.knows(name)]):
-        return own or columns
+        return columns if all(map(request.is_attribute, own.values())) else own
     # Some reports of a test append each sample's values.
     own = {c: name for c, name in own.items() if request.knows(name) or not headings.is_test_detail(name)}
     if len(own) < _FEWEST_SAMPLES_BESIDE_A_TEST and not any(map(request.knows, own.values())):

@@ -74,7 +74,8 @@ def _are_samples(row: Row, numeric: list[int]) -> bool:
 
 def _joined(samples: Row, measures: Row, numeric: list[int]) -> Row:
     """A row of samples over a row of measures, as one of `A TPM`. A merged cell names the next ones too."""
-    start = next((column for column in range(numeric[0], len(samples)) if samples[column]), len(samples))
+    first = 0 if headings.is_bare_measure(measures[0]) else numeric[0]
+    start = next((column for column in range(first, len(samples)) if samples[column]), len(samples))
     filled = accumulate(samples[start:], lambda previous, cell: str(cell or previous))
     return [
         *(lower or upper for upper, lower in zip(samples[:start], measures, strict=False)),

@@ -56,7 +56,7 @@ class LongTable:
         finest = max(shared, key=lambda column: len(self._names[column]))
         columns = self._codes[finest]
         naming = [column for column in others if _follows(self._codes[column], columns)]
-        if len(numbers) > 1:
+        if len(numbers) > 1 or not headings.measure(self._header[min(numbers)]):
             attributes |= {
                 self._header[column]: [f"{value:g}" for value in values[first_rows].tolist()]
                 for column, values in numbers.items()
@@ -123,7 +123,7 @@ def refuse_stacked(genes: pa.Array) -> None:
     if len(counts) > _FEWEST_GENES_IN_A_BLOCK and np.mean(counts > 1) > 0.9:
         raise BadInput(
             f"nearly every gene appears {np.median(counts):.0f} times, as if samples were stacked; "
-            "give each sample a column, or name them in a column headed 'sample'"
+            "give each sample a column, or head the samples' names 'sample' and their values 'value'"
         )
 
 

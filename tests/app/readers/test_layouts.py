@@ -61,6 +61,8 @@ THREE_SAMPLES = {
     "long, under unknown headings": tidy(LONG.assign(a=AGES).set_axis(["x", "who", "y", "years"], axis=1)),
     "long, with patients of two samples": tidy(LONG.assign(patient=np.where(AGES > 5, "P1", "P2"))),
     "long, with probes": tidy(LONG.assign(probe=list(range(len(GENES))) * 3)),
+    "long, with means of probes": tidy(LONG.rename(columns={"tpm": "mean_expression"}).assign(age=AGES)),
+    "long, with a fold change": tidy(LONG.assign(fold_change=1.5)),
     "Cuffdiff's tracking": tsv(each(**{"{}_FPKM": same, "{}_conf_lo": lambda v: v / 2, "{}_spread": same})),
     "GenomeStudio": tsv(
         each(
@@ -140,6 +142,8 @@ REFUSED = {
     ),
     "Seurat": (statistics("p_val", "avg_log2FC", "pct.1", "pct.2", "p_val_adj", "cluster"), "differential"),
     "sleuth": (statistics("pval", "qval", "b", "se_b", "mean_obs", "var_obs", "tech_var"), "differential"),
+    "GSEA's ranked list": (statistics("t"), "differential"),
+    "long, with an age alone": (tidy(LONG.drop(columns="tpm").assign(years=AGES)), "none varies"),
     "a ranking": (statistics("score", "p.value"), "differential"),
     "two biopsies of a patient": (
         tidy(LONG.assign(sample=np.where(AGES > 5, "P1", "P2"))),
@@ -197,6 +201,11 @@ def test_numbered_samples_of_a_long_table(read):
 def test_a_failed_sample_stays_a_sample(read):
     table = WIDE.assign(T4=0, T5=noise(), shuffled=random.permutation(ONE))
     assert read(tsv(table)).samples == tuple(table)
+
+
+def test_samples_may_be_named_like_statistics(read):
+    names = ["Stat-1", "Total RNA", "Max_2"]
+    assert read(tsv(WIDE.set_axis(names, axis=1))).samples == tuple(names)
 
 
 def test_log_ratios_stay_samples_though_they_do_not_agree(read):

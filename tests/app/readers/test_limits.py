@@ -4,6 +4,7 @@ import gzip
 import io
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -95,6 +96,16 @@ def test_text_is_read_without_the_libraries_that_are_slow_to_import(save):
     program = "import sys, app.readers.batch as b; b.read_batch(sys.argv[1:]); print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", program, *files], capture_output=True, text=True, check=True)
     assert {"pandas", "scipy", "h5py", "rdata"}.isdisjoint(run.stdout.split())
+
+
+def test_many_samples_of_few_genes_take_little_memory(read):
+    content = "sample,TP53,EGFR,MYC\n" + "".join(f"S{n},1,2,{n % 7}\n" for n in range(20_000))
+    read(content[:21] + "S,1,2,3\n")  # loads the catalogue
+    tracemalloc.start()
+    shape, peak = read(content).values.shape, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert shape == (20_000, 3)
+    assert peak < 30 * 2**20
 
 
 def test_a_file_that_only_seems_vast_is_read(read, monkeypatch):

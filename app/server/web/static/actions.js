@@ -124,17 +124,36 @@ const actions = (() => {
     });
   }
 
+  // A dropped folder's files, each named by its path, from which the server names the samples.
+  async function filesIn(entry) {
+    if (entry.isFile) return [new File([await new Promise((...ends) => entry.file(...ends))], entry.fullPath.slice(1))];
+    const reader = entry.createReader(), entries = [];
+    for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length;) entries.push(...some);
+    // Reads and a quantifier's logs would only lengthen the upload.
+    const results = entries.filter(({ name }) => /^(quant\.(genes\.)?sf|abundance\.tsv)/.test(name));
+    const wanted = results.length ? results : entries.filter(({ name }) => !/^\.|\.(bam|cram|f(ast)?q)(\.gz)?$/.test(name));
+    wanted.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+    return (await Promise.all(wanted.map(filesIn))).flat();
+  }
+
   for (const zone of document.querySelectorAll(".drop")) {
     const input = zone.querySelector("input");
     zone.ondragover = (event) => { event.preventDefault(); zone.classList.add("over"); };
     zone.ondragleave = () => zone.classList.remove("over");
-    zone.ondrop = (event) => {
+    zone.ondrop = async (event) => {
       event.preventDefault();
       zone.classList.remove("over");
-      if (event.dataTransfer.files.length > 1 && !input.multiple) {
+      let { files } = event.dataTransfer;
+      const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+      if (entries.some(({ isDirectory }) => isDirectory)) {
+        const found = new DataTransfer();
+        for (const file of (await Promise.all(entries.map(filesIn))).flat()) found.items.add(file);
+        ({ files } = found);
+      }
+      if (files.length > 1 && !input.multiple) {
         return busy(input.form, () => { throw new Error("Drop only one file here."); });
       }
-      input.files = event.dataTransfer.files;
+      input.files = files;
       input.dispatchEvent(new Event("change", { bubbles: true }));
     };
   }
