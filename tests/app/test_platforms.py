@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 
-from app.data.bundled import EXAMPLE
+from app.data.bundled import EXAMPLE, pomeroy_a
 from app.data.tables import read_table
 from app.genes.catalogue import load_catalogue
 
@@ -56,3 +56,18 @@ def test_a_users_map_is_added_used_and_deleted(server):
     assert server.http.post("/api/diagnose", json=sample).json()["items"][0]["call"] == "medulloblastoma"
     assert server.http.delete("/api/platforms/spots").status_code == 204
     assert server.http.get("/api/platforms").json()["items"] == []
+
+
+def test_a_stored_cohort_gains_genes_from_a_map(kb, tmp_path):
+    before = kb.cohorts.get("pomeroy-a")
+    probes = [
+        name for name in pomeroy_a().features if name.startswith("HG") and not load_catalogue().find(name)
+    ]
+    probes += [name for name in pomeroy_a().features if load_catalogue().find(name)]
+    table = (f"{name}\t{load_catalogue().find(name) or 'TUBB4B'}\n" for name in probes)
+    (tmp_path / "map.tsv").write_text("".join(table))
+    for refit in kb.platforms.add("tigr", tmp_path / "map.tsv")[1]:
+        assert kb.jobs.wait(refit.id).error is None
+    assert kb.cohorts.get("pomeroy-a").mapped_features > before.mapped_features
+    assert f"{probes[0]} [TUBB4B]" in kb.genes.get("TUBB4B").features["pomeroy-a"]
+    assert not kb.tasks.get("tumour-type").outdated
