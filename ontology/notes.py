@@ -16,21 +16,22 @@ _WHAT_IS_UNDERSTOOD = {
 }
 
 
-def clinical_notes(table: Table, label_columns: Collection[str] = (), task: str | None = None) -> list[str]:
-    """`table` has each sample's attributes. `task` is given where the labels are the atlas's class ids."""
+def clinical_notes(table: Table, label_columns: Collection[str] = ()) -> list[str]:
+    """`table` has each sample's attributes."""
+    labels = {column.casefold() for column in label_columns}
     return [
         note
         for column in dict.fromkeys(column for row in table for column in row)
-        for note in _notes(table, column, is_label=column in label_columns, task=task)
+        for note in _notes(table, column, is_label=column.casefold() in labels)
     ]
 
 
-def _notes(table: Table, column: str, *, is_label: bool, task: str | None) -> Iterator[str]:
+def _notes(table: Table, column: str, *, is_label: bool) -> Iterator[str]:
     attribute = attribute_in(column)
     rows = [row for row in table if row.get(column, "").strip()]
     cells = [text for text, _ in Counter(row[column].strip() for row in rows).most_common()]
     if attribute == "diagnosis" or (is_label and not attribute):
-        links = _links(rows, column, class_terms(cells, task) if is_label else {})
+        links = _links(rows, column, class_terms(cells) if is_label else {})
         linked = [_link(text, links[text]) for text in cells if text in links]
         if linked:
             yield f"In the column {column!r}, these are linked to diagnoses: {_listed(linked)}."

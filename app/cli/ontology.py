@@ -82,19 +82,8 @@ def import_(
     """Keep an ontology, to be queried with the rest."""
     with knowledge_base(data_dir) as kb:
         imported = kb.ontology.add(file, name)
-    line(
-        f"Imported {imported.name}: kept {imported.kept} triples, "
-        f"and dropped {imported.dropped} that cnskb generates or cannot keep."
-    )
-    if imported.not_kept:
-        line(
-            f"{imported.not_kept} of those are not in the graph: they are out of date, or yours. What cnskb "
-            "derives can be changed only at its source, such as the sample table; add a comment instead."
-        )
-    for statement in imported.not_kept_statements:
-        line(f"Not kept: {statement}")
-    for address in imported.ignored_imports:
-        line(f"Not fetched: {address}")
+    for sentence in imported.effect.split("\n"):
+        line(sentence)
 
 
 def validate(data_dir: DataDir = None) -> None:

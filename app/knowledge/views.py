@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from analytics.diagnosis.results import Coverage, Evaluation
 from analytics.features import Direction
@@ -211,6 +211,22 @@ class ImportResult(ImportedOntology):
     """Dropped triples that the graph does not hold: the user's own, or an old export's."""
     not_kept_statements: tuple[str, ...]
     """The first hundred. They may name patients, so they go to whoever asked and are not stored."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def effect(self) -> str:
+        """All of this in words."""
+        lines = [
+            f"Imported {self.name}: kept {self.kept} triples, "
+            f"and dropped {self.dropped} that cnskb generates or cannot keep."
+        ]
+        if self.not_kept:
+            lines.append(
+                f"{self.not_kept} of those are not in the graph: they are out of date, or yours. What cnskb "
+                "derives can be changed only at its source, such as the sample table; add a comment instead."
+            )
+        lines += [f"Not kept: {statement}" for statement in self.not_kept_statements]
+        return "\n".join([*lines, *(f"Not fetched: {address}" for address in self.ignored_imports)])
 
 
 Study = Literal["pomeroy", "northcott"]

@@ -1,5 +1,6 @@
-"""Export, import and HermiT on the bundled knowledge, then the example queries at scale."""
+"""Export, import and HermiT on the bundled knowledge, then the example queries and publishing at scale."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -19,7 +20,9 @@ from ontology.exchange.importing import read_ontology
 from ontology.exchange.reasoning import hermit
 from ontology.queries import examples
 from ontology.store.graph import Graph
+from ontology.store.publishing import publish
 from ontology.triples import render
+from tests.virtuoso import PASSWORD, running_virtuoso
 
 _COPIES = 10_000
 _EVERYTHING = "--classify", "--classifyOPs", "--classifyDPs", "--classifyIs"
@@ -43,7 +46,8 @@ def ontology() -> Iterator[Table]:
         render(replace(it, id=f"{n:016x}", name=f"copy {n}"), load_catalogue())
         for n, it in enumerate(islice(cycle(originals), _COPIES))
     )
-    graph = Graph.of([*bundled, *((chunk.owner, chunk.triples) for chunk in copies)])
+    large = [*bundled, *((chunk.owner, chunk.triples) for chunk in copies)]
+    graph = Graph.of(large)
     loading = once(graph.catch_up)
     (size,) = graph.select("SELECT (COUNT(*) AS ?triples) { ?s ?p ?o }")
     times = {
@@ -58,4 +62,11 @@ def ontology() -> Iterator[Table]:
             median(lambda text=example.text: list(graph.query(text))) for example in examples()
         ),
     }
+    if shutil.which("virtuoso-t"):
+        times["Publishing those to Virtuoso"] = _publishing(large)
     yield Table("The ontology", ["Work", "Time"], [[work, shown(seconds)] for work, seconds in times.items()])
+
+
+def _publishing(graph: list[tuple[str, str]]) -> float:
+    with TemporaryDirectory() as folder, running_virtuoso(Path(folder), NumberOfBuffers=100_000) as address:
+        return once(partial(publish, graph, f"{address}/sparql-auth", user="dba", password=PASSWORD))

@@ -1,9 +1,6 @@
 """`cnskb publish`, against a real Virtuoso on loopback."""
 
 import socket
-import subprocess
-import time
-from contextlib import ExitStack
 from types import SimpleNamespace
 
 import httpx
@@ -19,24 +16,8 @@ from ontology.store.updates import BATCH_TRIPLES
 from ontology.vocabulary import gene_iri, task_iri
 from tests.ontology.made_up import chunks_of, fetched_atlas
 from tests.running import cnskb
+from tests.virtuoso import PASSWORD, running_virtuoso
 
-CONFIGURATION = """
-[Database]
-DatabaseFile = store.db
-TempStorage = TempDatabase
-[TempDatabase]
-DatabaseFile = temporary.db
-[Parameters]
-ServerPort = 127.0.0.1:{}
-DisableUnixSocket = 1
-NumberOfBuffers = 10000
-CaseMode = 2
-TransactionAfterImageLimit = 1000000
-[HTTPServer]
-ServerPort = 127.0.0.1:{}
-ServerThreads = 4
-"""
-PASSWORD = "dba"  # of a new database
 COUNT = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
 TASK, GENE = ox.NamedNode(task_iri("tumour-type")), ox.NamedNode(gene_iri("3642"))
 OF_THE_ATLAS = (
@@ -65,15 +46,10 @@ def no_proxy():
 
 @pytest.fixture(scope="module")
 def virtuoso(program, tmp_path_factory):
-    command = [program("virtuoso-t"), "+foreground", "+configfile", "virtuoso.ini"]
+    program("virtuoso-t")
     folder = tmp_path_factory.mktemp("virtuoso")
-    with ExitStack() as held:
-        ports = [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in "ab"]
-    (folder / "virtuoso.ini").write_text(CONFIGURATION.format(*ports))
-    log, base = folder / "output", f"http://127.0.0.1:{ports[1]}"
     with (
-        log.open("w") as output,
-        subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as process,
+        running_virtuoso(folder, NumberOfBuffers=10_000, TransactionAfterImageLimit=1_000_000) as base,
         httpx.Client(base_url=base, trust_env=False, timeout=120) as http,
     ):
 
@@ -90,15 +66,7 @@ def virtuoso(program, tmp_path_factory):
         def put(graph, triples, url=f"{base}/sparql-auth", user="dba", password=PASSWORD):
             return publish([("owner", triples)], url, graph_iri=graph, user=user, password=password)
 
-        try:
-            deadline = time.monotonic() + 120
-            while "Server online" not in log.read_text():
-                assert process.poll() is None, log.read_text()
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-            yield SimpleNamespace(base=base, ask=ask, select=select, put=put)
-        finally:
-            process.kill()
+        yield SimpleNamespace(base=base, ask=ask, select=select, put=put)
 
 
 @pytest.fixture(scope="module")

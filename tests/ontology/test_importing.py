@@ -161,3 +161,14 @@ UNREADABLE = {
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(cause):
     with pytest.raises(OntologyError, match=f"^x.owl .*{cause}"):
         read_ontology(UNREADABLE[cause], "x.owl")
+
+
+def test_the_answer_lists_what_was_not_kept_and_a_cycle_leaves_the_page_whole(server):
+    theirs = """gene:3642 cns:symbol "Mine" . cns:Sample rdfs:label "échantillon"@fr .
+        cns:Frozen rdfs:subClassOf cns:Sample . cns:Sample rdfs:subClassOf cns:Frozen ."""
+    answer = server.http.post("/api/ontologies", files={"file": ("mine.ttl", HEADER + theirs)}).json()
+    assert (answer["kept"], answer["not_kept"]) == (3, 1)
+    assert answer["effect"].endswith('symbol> "Mine"')
+    page = server.http.get("/ontology").raise_for_status().text
+    assert "cns:Frozen" in page
+    assert "échantillon" not in page

@@ -26,6 +26,7 @@ from app.readers.files import Source, Upload, uploads
 from app.storage import cohorts, definitions, profiles, samples, tasks
 from app.storage.database import Connection
 from app.storage.jobs import Job
+from ontology.notes import clinical_notes
 
 Row = Sequence[object]
 
@@ -148,7 +149,7 @@ def _on_disk(source: Upload, place: Path) -> Upload:
 
 
 def _views(db: Connection) -> dict[str, views.Cohort]:
-    """From counts that are stored, so that neither the samples nor the gene catalogue is loaded."""
+    """From counts that are stored, so that neither the gene catalogue nor a published sample is loaded."""
     sizes, joined, states, fitted = (
         cohorts.sizes(db),
         cohorts.joined(db),
@@ -161,9 +162,11 @@ def _views(db: Connection) -> dict[str, views.Cohort]:
             f"{copy!r} is a duplicate of the array {original!r}. "
             "The two are left out together when either is evaluated."
         )
+    label_columns = defaultdict(list)
     for task in definitions.every(db).values():
         state = states[task.id]
         for cohort_id in task.cohorts:
+            label_columns[cohort_id] += task.label_columns
             if task.id not in fitted:
                 notes[cohort_id].append(f"The task {task.id!r} has no model. {state.failure or ''}".strip())
                 continue
@@ -177,6 +180,9 @@ def _views(db: Connection) -> dict[str, views.Cohort]:
     for id_, cohort in cohorts.every(db).items():
         if not cohort.scale and cohort.found_scale in _SCALE_NOTES:
             notes[id_].append(_SCALE_NOTES[cohort.found_scale])
+        if not cohort.published:
+            table = [it.attributes for it in samples.with_ids(db, cohorts.members(db, id_)).values()]
+            notes[id_] += clinical_notes(table, label_columns[id_])
         features, mapped = profiles.feature_counts(db, cohort.platform)
         found[id_] = views.Cohort(
             id=id_,
