@@ -81,6 +81,7 @@ def _samples(cns: Module) -> None:
         owl.FunctionalProperty,
         inverse=("has_sample", "Relates a patient to one of their samples."),
     )
+    cns.values(cns["Patient"], str, patient_name="What the sample table calls the patient.")
     cns.values(sample, str, study="The study within which the sample's name is unique.")
     cns.values(cohort, str, cohort_study="The study whose samples the cohort holds.")
     cns.values(

@@ -95,4 +95,5 @@ def _write_patient(out: Writer, node: Iri, sample: Sample) -> None:
     digest = hashlib.sha256(f"{sample.study}\n{name}".encode(errors="surrogatepass")).hexdigest()
     patient = Iri(resource_iri("patient", digest[:16]))
     out.add(node, has_patient=patient)
-    out.add(patient, a=cns("Patient"), rdfs__label=name, has_sample=node)
+    # Not the bare name, by which queries find the sample.
+    out.add(patient, a=cns("Patient"), rdfs__label=f"patient {name}", patient_name=name, has_sample=node)

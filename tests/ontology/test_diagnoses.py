@@ -101,7 +101,7 @@ def test_a_patient_is_shared_by_their_samples_within_a_study():
         Sample("d", "alone", "two"),
     ]
     rows = Graph.of(chunks_of(samples)).select(
-        """SELECT ?name (COUNT(*) AS ?n) { ?patient a cns:Patient ; rdfs:label ?name ; cns:has_sample [] }
+        """SELECT ?name (COUNT(*) AS ?n) { ?patient cns:patient_name ?name ; cns:has_sample [] }
         GROUP BY ?patient ?name"""
     )
     assert sorted(tuple(row.values()) for row in rows) == [("P1", 1), ("P1", 2), ("alone", 1)]

@@ -12,7 +12,7 @@ import pytest
 
 from ontology.exchange.exporting import export
 from ontology.exchange.importing import read_ontology
-from tests.ontology.made_up import ADDITIONS
+from tests.ontology.made_up import ADDITIONS, atlas, chunks_of
 
 JARS = """owlapi-api owlapi-apibinding owlapi-impl owlapi-oboformat owlapi-parsers owlapi-tools
 atinject-jsr330-api caffeine commons-io commons-rdf-api guava hppcrt slf4j-api slf4j-nop xz"""
@@ -30,7 +30,7 @@ def output(folder, real_export, awkward_chunks, program):
     if not jars[0].exists():
         pytest.skip("libowlapi-java is not installed")
     additions = ("import:a b", read_ontology(ADDITIONS, "a b").triples)
-    edited = [*awkward_chunks, additions]
+    edited = [*(dict(awkward_chunks) | dict(chunks_of(atlas()))).items(), additions]
     zipfile.ZipFile(io.BytesIO(export(edited, format="zip"))).extractall(folder)
     documents = {
         "real.owl": real_export,

@@ -110,6 +110,18 @@ def test_a_validation_has_its_cohort_and_measures(graph):
     ]
 
 
+def test_the_shareable_export_has_the_tree_and_no_sample(chunks):
+    shared = export(chunks, format="turtle", content="knowledge").decode()
+    assert [
+        it in shared for it in ("SMARCB1 down in rhabdoid", "cns on mine", "/id/sample/", "mine.tsv")
+    ] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+
+
 def test_all_of_it_is_valid_and_comes_back_as_generated(chunks, program):
     program("java")
     report = validate(chunks)

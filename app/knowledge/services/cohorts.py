@@ -162,7 +162,7 @@ def _views(db: Connection) -> dict[str, views.Cohort]:
             f"{copy!r} is a duplicate of the array {original!r}. "
             "The two are left out together when either is evaluated."
         )
-    label_columns = defaultdict(list)
+    label_columns: dict[str, list[str]] = defaultdict(list)
     for task in definitions.every(db).values():
         state = states[task.id]
         for cohort_id in task.cohorts:
