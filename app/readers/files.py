@@ -28,6 +28,7 @@ _RESULTS = (
     r"quant\.sf",
     r"abundance\.tsv",
     r"isoforms\.results",
+    r"isoforms\.fpkm_tracking",
     r"t_data\.ctab",
     r"ReadsPerGene\.out\.tab",
 )
@@ -37,9 +38,14 @@ _EXTENSIONS = re.compile(
 )
 _HIDDEN = re.compile(r"(?:^|/)(?:\.[^./]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 _NEVER_VALUES = re.compile(
-    r"(?:(?:^|/)(?:readme|manifest|licen[cs]e|md5sums?)(?:\.\w+)?|Log\.(?:\w+\.)?out|\.(?:log|err|done|summary"
+    r"(?:(?:^|/)(?:readme|manifest|licen[cs]e|md5sums?)(?:\.\w+)?|\.(?:log|err|done|summary|gtf"
     rf"|md5?|json|ya?ml|html?|pdf|png|jpe?g|svg|docx|pptx|sh|py|r|rmd|ipynb|ba[mi]|cram|f(?:ast)?q)){_PACKED}$",
     re.I,
+)
+# What Salmon, kallisto, RSEM, STAR and StringTie write beside their results. Some of it looks like values.
+_BYPRODUCTS = re.compile(
+    r"(?:^|/)(?:aux_info|libParams|[^/]*\.stat|[^/]*_STAR(?:tmp|genome|pass1))/"
+    r"|(?:abundance\.h5|SJ\.out\.tab|Log\.(?:\w+\.)?out|[ei](?:_data|2t)\.ctab)$"
 )
 _IN_MEMORY_BYTES = 32 * 2**20
 _DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, OSError, RuntimeError, ValueError)
@@ -193,16 +199,11 @@ def _unzipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[IO[b
 
 def _without_byproducts(members: list[Member]) -> list[Member]:
     """Of all that a quantifier wrote for a sample, its best result alone; and no logs, figures or scripts."""
-    found = [m for m in members if m.chosen or not (_HIDDEN.search(m.name) or _NEVER_VALUES.search(m.name))]
+    unwanted = (_HIDDEN, _NEVER_VALUES, _BYPRODUCTS)
+    found = [one for one in members if one.chosen or not any(kind.search(one.name) for kind in unwanted)]
     results = {member.path: match for member in found if (match := _RESULT.search(member.path))}
-    best: dict[str, str] = {}  # by what the paths of a sample's other files start with
+    best: dict[str, str] = {}  # by the sample's part of the path
     for path, match in sorted(results.items(), key=lambda item: item[1].lastindex or 0):
         best.setdefault(path[: match.start()], path)
-
-    def is_byproduct(path: str) -> bool:
-        if path in results:
-            return best[path[: results[path].start()]] != path
-        # Beside `S1/quant.sf` all of `S1/` is Salmon's; beside `S1.genes.results`, all of `S1.*` is RSEM's.
-        return any(path[: end.start()] in best for end in re.finditer(r"(?<=/)|\.|_?(?:SJ|_STAR)", path))
-
-    return [member for member in found if member.chosen or not is_byproduct(member.path)]
+    lesser = results.keys() - best.values()
+    return [member for member in found if member.chosen or member.path not in lesser]

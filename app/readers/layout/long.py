@@ -34,7 +34,7 @@ class LongTable:
         """The column with each of its names beside most of the genes. None if the table is not long."""
         headed = [column for column in self._codes if headings.names_samples(self._header[column])]
         crossed = [pair for pair in permutations(self._codes, 2) if self._cross(*pair)]
-        if crossed:
+        if crossed and not any(map(self._names_each_row, self._codes)):
             return max(crossed, key=self._fitness)[0]
         if headed and one_measure:  # one sample, or samples that have different genes
             return max(headed, key=lambda column: len(self._names[column]))
@@ -80,6 +80,14 @@ class LongTable:
         genes, matrix = named_values(self._header, texts, matrix, self._request)
         attributes.pop("", None)
         return assemble("long table", names, genes, matrix, self._request, attributes)
+
+    def _names_each_row(self, column: int) -> bool:
+        """Whether each row has a gene of its own, so that what crosses is only, say, a slide's grid."""
+        names, heading = self._names[column], self._header[column]
+        is_of_genes = (
+            headings.names_genes(heading) or share(some_names(names), self._request.is_feature) > 0.5
+        )
+        return is_of_genes and len(names) > 0.7 * len(self._codes[column])
 
     def _cross(self, samples: int, genes: int) -> bool:
         """Whether most pairs of the two columns' names occur, and most of them once."""

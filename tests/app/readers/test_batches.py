@@ -32,6 +32,7 @@ LAYOUTS = {
         "S2/libParams/flenDist.txt": "0.1\t0.2\n",
     },
     "a tool's folder in each sample's": {"S2/salmon/quant.sf": salmon(1), "S10/salmon/quant.sf": salmon(2)},
+    "a table beside a tool's result": {"S2/quant.genes.sf": counts(1), "S2/S10.tsv": counts(2)},
     "one file name": {"S2/counts.txt": counts(1), "S10/counts.txt": counts(2)},
     "one header": {"S2.tsv": counts(1, "gene\ttumour\n"), "S10.tsv": counts(2, "gene\ttumour\n")},
     "named by headers": {"a.tsv": counts(1, "gene\tS2\n"), "b.tsv": counts(2, "gene\tS10\n")},

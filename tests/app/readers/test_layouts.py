@@ -94,6 +94,11 @@ ONE_SAMPLE = {
     "GEO's, with raw channels": tsv(
         pd.DataFrame({"VALUE": ONE, "CH1": ONE * 2, "CH2": ONE * 3, "P-VALUE": noise()}).rename_axis("ID_REF")
     ),
+    "a slide's grid": tsv(
+        pd.DataFrame({"VALUE": ONE, "Block": np.arange(120) // 12, "Spot": np.arange(120) % 12}).rename_axis(
+            "ID_REF"
+        )
+    ),
     "Cufflinks": tsv(
         pd.DataFrame(
             {"class_code": "-", "length": "-", "FPKM": ONE, "FPKM_conf_lo": ONE / 2, "FPKM_status": "OK"}
