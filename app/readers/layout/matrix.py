@@ -179,7 +179,7 @@ def _read_samples_in_rows(
         names = request.unnamed_samples(len(values))
     attributes = {header[column]: column_cells for column, column_cells in cells.items() if header[column]}
     request.notes.add_names("Columns that were read as attributes, not genes", attributes)
-    genes = strings([header[column] for column in numbers])
+    genes, values = named_values(["gene"], {0: strings([header[c] for c in numbers])}, values, request)
     return assemble(table.kind, names, genes, values, request, attributes)
 
 
