@@ -61,6 +61,7 @@ def _fields(value: object) -> Mapping[str, Any] | None:
         return {
             field.metadata.get("serialization_alias", field.name): getattr(value, field.name)
             for field in fields(value)
+            if not field.metadata.get("exclude")
         }
     return value if isinstance(value, Mapping) else None
 
@@ -71,7 +72,8 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 
 def _text(value: object) -> str:
-    return json.dumps(value, default=vars, ensure_ascii=False) if is_dataclass(value) else str(value)
+    has_words = not is_dataclass(value) or type(value).__str__ is not object.__str__
+    return str(value) if has_words else json.dumps(value, default=vars, ensure_ascii=False)
 
 
 def _cell(value: object) -> object:

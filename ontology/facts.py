@@ -1,9 +1,11 @@
 """What the graph can be told, as plain values. A top-level fact names the owner of its triples."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
-from analytics.features import Direction, Feature
+from analytics.diagnosis.results import Diagnosis
+from analytics.evaluation.performance import Validation
+from analytics.features import Feature
 from analytics.findings import Comparison, Findings, Panel
 from ontology.diagnoses import DiagnosisTerm
 
@@ -79,35 +81,12 @@ class Model:
 
 
 @dataclass(frozen=True)
-class ImportantGene:
-    feature: Feature
-    rank: int
-    weight: float
-    direction: Direction
-
-
-@dataclass(frozen=True)
-class ArmChange:
-    """A chromosome arm whose genes' expression suggests that it is gained or lost."""
-
-    arm: str  # "1p"
-    change: Literal["gain", "loss"]
-    deviation: float
-
-
-@dataclass(frozen=True)
 class Prediction:
-    """The top level of a task's tree. `lower_levels` are the others that were asked, widest first."""
+    """A diagnosis, with the model that made it. It `follows` if only another task's call led to it."""
 
     model: Model
-    best: str | None
-    call: str | None
-    reason: str | None
-    probabilities: dict[str, float]
-    important_genes: tuple[ImportantGene, ...]
-    out_of_fold: bool
-    lower_levels: tuple[Prediction, ...] = ()
-    arms: tuple[ArmChange, ...] = ()
+    diagnosis: Diagnosis
+    follows: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,18 +121,6 @@ class Cohort:
 
 
 # Tasks, and other methods on them
-
-
-@dataclass(frozen=True)
-class Validation:
-    """A task's measures on a cohort that it was not fitted to. `model` is the fit that was scored."""
-
-    model: Model
-    cohort: str
-    label_column: str
-    samples: int
-    metrics: dict[str, float]  # `accuracy`, `balanced_accuracy` and any others, such as `call_rate`
-    interval: tuple[float, float] | None = None  # of the balanced accuracy
 
 
 @dataclass(frozen=True)

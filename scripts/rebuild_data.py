@@ -12,6 +12,7 @@ from scripts.cohorts import cohort_a, cohort_b, example_sample
 from scripts.gene_sets import go_tables, pathways
 from scripts.genes import gene_tables
 from scripts.packages import get_sources
+from scripts.tissues import tissue_profiles
 
 
 def as_text(table: pd.DataFrame) -> bytes:
@@ -31,6 +32,7 @@ def main() -> None:
     tables = {"pomeroy-a": a.reset_index(), "pomeroy-b": b.reset_index(), **gene_tables(sources)}
     genes = tables["gene-names"]["entrez"]
     tables |= {**go_tables(sources, genes), "pathways": pathways(sources, genes)}
+    tables["tissue-profiles"] = tissue_profiles(sources.tissues, sources.rare_cancers)
     for name, table in tables.items():
         size = table_path(name).write_bytes(zstd.compress(as_text(table), level=19))
         print(f"{name:18} {len(table):>8,} rows {size:>10,} bytes")

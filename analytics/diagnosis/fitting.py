@@ -1,162 +1,173 @@
-"""Fits a task: its parameters, its evaluation, and each reference sample's own diagnosis."""
+"""Fits a task: its model, its evaluation, and each reference sample's own diagnosis.
 
-from dataclasses import asdict, replace
-from typing import TYPE_CHECKING
+A sample's scores come from a model that did not see its fold. Its probabilities and its call rest on what
+the other folds showed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
 
-from analytics.diagnosis import chance
-from analytics.diagnosis.diagnoser import coverage_of
-from analytics.diagnosis.duplicates import kin
-from analytics.diagnosis.examining import Findings, examine
-from analytics.diagnosis.judging import judge
-from analytics.diagnosis.results import Coverage, Diagnosis, Evaluation, Parameters, TaskFit
-from analytics.evaluation.folds import LEAVE_ONE_OUT_LIMIT
-from analytics.evaluation.metrics import Metrics, metrics, wilson_interval
-from analytics.models.calibration import Calibration
-from analytics.models.ova_wwknn_model import Model
-from analytics.models.ova_wwknn_tuning import tune
-from analytics.preprocessing.positions import rank_positions
-from analytics.preprocessing.ranked import RankedCohort
-from analytics.registry import DEFAULT_SELECTOR, make_selector
-from analytics.types import Indices, Labels, Matrix, Progress, Vector
-
-if TYPE_CHECKING:
-    from analytics.selection.base import GeneSelector
-
-_FOLDS = 5
-_STEPS = _FOLDS + 2
-_LOWEST_STANDARD = 0.85
+from analytics.diagnosis.cross_validation import CrossValidation, by_patient, by_study
+from analytics.diagnosis.diagnoser import at_level, descend
+from analytics.diagnosis.model import Parameters, Reference, TaskModel
+from analytics.diagnosis.results import Diagnosis
+from analytics.diagnosis.scope import Scope, Screen
+from analytics.diagnosis.validation import evaluate
+from analytics.evaluation.metrics import metrics
+from analytics.evaluation.performance import Evaluation
+from analytics.features import Feature, named_columns
+from analytics.models.centroid import CentroidModel
+from analytics.models.centroid_fit import Profiles
+from analytics.models.tree import TOP_LEVEL, ClassTree
+from analytics.registry import DEFAULT_SELECTOR
+from analytics.types import Progress
 
 
-class TooFewPatients(ValueError):
-    """Nothing would be left to learn from once a patient is left out."""
+@dataclass(frozen=True)
+class TaskFit:
+    """`diagnoses` has one for each row of the reference, made without that row's fold.
+
+    `evaluated` are the same as they were measured: which classes hold up is known only after all the folds,
+    so it is not applied within them. `explanations` has, for each level, the genes of every sample that has
+    a class there, wherever its calls led.
+    """
+
+    model: TaskModel
+    evaluation: Evaluation
+    diagnoses: tuple[Diagnosis, ...]
+    evaluated: tuple[Diagnosis, ...]
+    explanations: dict[str, list[Diagnosis]]
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.model.parameters
 
 
 def fit_task(
-    X: Matrix,
-    y: Labels,
-    groups: Labels | None = None,
+    X: ArrayLike,
+    y: ArrayLike,
+    groups: ArrayLike | None = None,
     *,
+    studies: ArrayLike | None = None,
+    cohorts: ArrayLike | None = None,
+    tree: ClassTree | None = None,
     selector: str = DEFAULT_SELECTOR,
+    features: Sequence[Feature] | None = None,
+    samples: Sequence[str] | None = None,
+    scope: Scope | None = None,
+    profiles: Profiles | None = None,
+    shareable: bool = False,
     progress: Progress = lambda done: None,
 ) -> TaskFit:
-    """X holds values as measured, NaN for gaps; `groups` names each sample's patient."""
-    names, codes = np.unique(y, return_inverse=True)
-    classes = [str(name) for name in names]
-    cohort = RankedCohort(rank_positions(X), codes, kin(X, groups))
-    if len(folds := cohort.folds(_FOLDS)) < 2:
-        raise TooFewPatients(
-            "All the samples are of one patient or copies of one array, so none can be tested."
-        )
-    chooser = None if selector == DEFAULT_SELECTOR else make_selector(selector)
-    one_by_one = chooser is None and len(y) <= LEAVE_ONE_OUT_LIMIT
+    """X holds values as measured, NaN for gaps. `groups`, `studies` and `cohorts` name each sample's.
 
-    settings = tune(cohort, selector=chooser)[0].on(cohort)
-    progress(1 / _STEPS)
-    examined: dict[int, tuple[Findings, Coverage]] = {}
-    work = (delayed(_examine_fold)(cohort, fold, chooser, one_by_one) for fold in folds)
-    for step, part in enumerate(Parallel(return_as="generator")(work), 2):
-        examined |= part
-        progress(step / _STEPS)
-    findings = [examined[row][0] for row in range(len(y))]
+    One cohort gives OVA-WWKNN on its samples. Several, or `shareable`, give it on class means, and several
+    studies are left out one at a time. Labels may be any classes of `tree`, which is flat by default.
+    `scope` is what the atlas sees in the samples, and `profiles` are tissues outside the tree.
+    """
+    labels = np.asarray(y).astype(str)
+    patients, studies, cohorts = (
+        None if part is None else np.asarray(part) for part in (groups, studies, cohorts)
+    )
+    reference = Reference(
+        np.asarray(X),
+        labels,
+        patients,
+        cohorts if studies is None else studies,
+        studies if cohorts is None else cohorts,
+    )
+    tree = tree.holding(labels.tolist()) if tree else ClassTree.flat(labels)
+    if TOP_LEVEL not in tree.levels():
+        raise ValueError("A task needs two classes or more at its top level.")
+    on_means = shareable or (reference.cohorts is not None and len(set(reference.cohorts.tolist())) > 1)
+    found = (
+        by_study(reference, tree, profiles, progress)
+        if on_means
+        else by_patient(reference, tree, selector, progress)
+    )
 
-    def parameters_from(rows: Indices) -> Parameters:
-        named = asdict(settings) | {"selector": selector}
-        return _parameters([findings[row] for row in rows], codes[rows], cohort.sizes, named)
-
-    # A sample's probabilities and call rest on what the other folds showed.
-    by_fold = [(fold, parameters_from(np.setdiff1d(cohort.rows, fold))) for fold in folds]
-    probabilities = np.empty((len(y), len(classes)))
-    for fold, learned in by_fold:
-        probabilities[fold] = learned.calibration.probabilities(
-            np.array([findings[row].scores for row in fold])
-        )
-    measured = metrics(y, names[[one.scores.argmax() for one in findings]], probabilities)
-    p = chance.permutation_p(cohort)
-    beats_chance = chance.beats_chance(p, measured)
-    judged = {
-        row: judge(*examined[row], classes, replace(learned, beats_chance=beats_chance))
-        for fold, learned in by_fold
-        for row in fold.tolist()
-    }
-    diagnoses = tuple(judged[row] for row in range(len(y)))
+    model = TaskModel(
+        named_columns(X, reference.X.shape[1], features),
+        replace(found.parameters, scope=scope or Scope()),
+        found.classifier,
+        list(map(str, range(len(labels)))) if samples is None else samples,
+        found.known,
+    )
+    evaluated = _diagnoses(model, found, restricted=False)
+    unvalidated = [level.unvalidated for level in model.parameters.levels.values()]
+    diagnoses = _diagnoses(model, found, restricted=True) if any(unvalidated) else evaluated
+    if set(unvalidated[0]) == set(tree.children()):  # a task that makes no call has no calls to measure
+        evaluated = diagnoses
     progress(1)
-    protocol = _protocol(one_by_one, len(folds), grouped=len(np.unique(cohort.patients)) < len(y))
     return TaskFit(
-        replace(parameters_from(cohort.rows), beats_chance=beats_chance),
-        _evaluation(measured, [classes[code] for code in codes], diagnoses, protocol, p, beats_chance),
+        model,
+        _evaluation(reference, found, evaluated),
         diagnoses,
+        evaluated,
+        _explanations(model, reference, found),
     )
 
 
-def _examine_fold(
-    cohort: RankedCohort, fold: Indices, selector: GeneSelector | None, one_by_one: bool
-) -> dict[int, tuple[Findings, Coverage]]:
-    """Settings are chosen without the whole fold; genes and neighbours without the sample's patient."""
-    settings, _ = tune(cohort.without(fold), selector=selector)
-    patients = cohort.patients[fold]
-    examined: dict[int, tuple[Findings, Coverage]] = {}
-    for test in [fold[patients == patient] for patient in np.unique(patients)] if one_by_one else [fold]:
-        model, positions = Model(cohort.without(test), settings, selector), cohort.positions[test]
-        results = zip(examine(model, positions), coverage_of(model, positions), strict=True)
-        examined |= zip(test.tolist(), results, strict=True)
-    return examined
+def _diagnoses(model: TaskModel, found: CrossValidation, *, restricted: bool) -> tuple[Diagnosis, ...]:
+    diagnoses: dict[int, Diagnosis] = {}
+    for rows, learned in found.folds:
+        levels = {
+            parent: replace(
+                learned[parent],
+                beats_chance=final.beats_chance,
+                unvalidated=final.unvalidated if restricted else (),
+            )
+            for parent, final in found.parameters.levels.items()
+        }
+        parameters = replace(found.parameters, levels=levels)
+        walked = descend(
+            model,
+            parameters,
+            rows,
+            lambda parent, some: [found.assessments[parent][row] for row in some],
+            out_of_fold=True,
+        )
+        diagnoses |= zip(rows.tolist(), walked, strict=True)
+    return tuple(diagnoses[row] for row in sorted(diagnoses))
 
 
-def _parameters(
-    findings: list[Findings], codes: Indices, sizes: Indices, settings: dict[str, str | int | float]
-) -> Parameters:
-    scores = np.array([one.scores for one in findings])
-    right, tested = scores.argmax(axis=1) == codes, np.bincount(codes, minlength=scores.shape[1])
-    recognised = [right & (codes == code) for code in range(len(sizes))]
+def _explanations(
+    model: TaskModel, reference: Reference, found: CrossValidation
+) -> dict[str, list[Diagnosis]]:
+    """Out of fold or, for a class that no other study holds, from the final model."""
+    explanations = {}
+    for parent in model.parameters.levels:
+        codes, assessed = model.parameters.tree.codes(reference.y, parent), dict(found.assessments[parent])
+        members = np.flatnonzero(codes >= 0).tolist()
+        unknown = [row for row in members if not np.isfinite(assessed[row].scores[codes[row]])]
+        if unknown and isinstance(means := model.classifier, CentroidModel):
+            assessed |= zip(
+                unknown, means.assess(parent, means.prepare_values(reference.X[unknown])), strict=True
+            )
+        policy = model.parameters.policy(parent)
+        explanations[parent] = [
+            at_level(model, policy, assessed[row], Screen(), out_of_fold=True) for row in members
+        ]
+    return explanations
 
-    def typical(figures: Vector) -> Vector:
-        """For each class; the overall median counts as one more of its samples."""
-        return np.array([np.median([*figures[members], np.median(figures)]) for members in recognised])
 
-    likenesses = np.array([one.likeness for one in findings])
-    return Parameters(
-        settings=settings,
-        beats_chance=True,
-        calibration=Calibration.fit(scores, codes),
-        sizes=tuple(sizes.tolist()),
-        sensitivity=_stored(np.sum(recognised, axis=1) / np.maximum(tested, 1)),
-        # A class is held to its own standard, though not to a much lower one than the others.
-        likeness=_stored(np.maximum(typical(likenesses), _LOWEST_STANDARD * np.median(likenesses))),
-        marker_likeness=_stored(typical(np.array([one.marker_likeness for one in findings]))),
-        agreement=round(float(np.median([one.agreement for one in findings])), 4),
+def _evaluation(reference: Reference, found: CrossValidation, diagnoses: Sequence[Diagnosis]) -> Evaluation:
+    """The most probable class is measured even where the task would name none."""
+    tree, top, assessed = found.parameters.tree, found.parameters.top, found.assessments[TOP_LEVEL]
+    best = np.array(
+        [
+            top.classes[assessed[row].best] if np.isfinite(assessed[row].scores).any() else ""
+            for row in range(len(diagnoses))
+        ]
     )
-
-
-def _stored(figures: Vector) -> tuple[float, ...]:
-    return tuple(figures.round(4).tolist())
-
-
-def _protocol(one_by_one: bool, n_folds: int, *, grouped: bool) -> str:
-    folds = "Leave-one-out" if one_by_one else f"Stratified {n_folds}-fold cross-validation"
-    together = ", with a patient's samples and copies of an array left out together" if grouped else ""
-    return (
-        f"{folds}{together}. Genes, settings and calibration are learned without the sample that is tested."
-    )
-
-
-def _evaluation(
-    measured: Metrics,
-    y: list[str],
-    diagnoses: tuple[Diagnosis, ...],
-    protocol: str,
-    p: float,
-    beats_chance: bool,
-) -> Evaluation:
-    calls = [one.call == label for one, label in zip(diagnoses, y, strict=True) if one.call is not None]
-    return Evaluation(
-        **vars(measured),
-        protocol=protocol,
-        call_rate=len(calls) / len(y),
-        call_rate_interval=wilson_interval(len(calls) / len(y), len(y)),
-        call_accuracy=sum(calls) / len(calls) if calls else None,
-        permutation_p=p,
-        beats_chance=beats_chance,
+    probabilities = np.empty((len(best), len(top.classes)))
+    for rows, learned in found.folds:
+        probabilities[rows] = [list(learned[TOP_LEVEL].probabilities(assessed[row]).values()) for row in rows]
+    measured = metrics(np.array(top.classes)[tree.codes(reference.y)], best, probabilities, top.classes)
+    studies = np.zeros(len(best)) if reference.studies is None else reference.studies
+    return evaluate(
+        measured, diagnoses, reference.y, studies, tree, found.protocol, found.permutation_p, top.beats_chance
     )

@@ -1,50 +1,22 @@
-"""How good a set of predictions is, with 95% intervals."""
+"""How good a set of predictions is."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
+from sklearn.metrics import auc, roc_curve
+from statsmodels.stats.proportion import proportion_confint
 
+from analytics.evaluation.performance import CalibrationBin, ClassMetrics, Interval, Metrics
 from analytics.types import Labels, Mask, Matrix, Vector
 
-Interval = tuple[float, float]
-
-_Z = 1.959964
-
-
-@dataclass(frozen=True)
-class ClassMetrics:
-    samples: int
-    sensitivity: float
-    sensitivity_interval: Interval
-    specificity: float
-    specificity_interval: Interval
-    auc: float
-
-
-@dataclass(frozen=True)
-class Metrics:
-    """`confusion[observed][predicted]` counts samples. `auc` is the mean of each class against the rest.
-
-    `brier` sums the squared errors over the classes, so it runs from 0 (best) to 2.
-    """
-
-    samples: int
-    accuracy: float
-    accuracy_interval: Interval
-    balanced_accuracy: float
-    balanced_accuracy_interval: Interval
-    auc: float
-    brier: float
-    per_class: dict[str, ClassMetrics]
-    confusion: dict[str, dict[str, int]]
+_FALSE_ALARMS = np.linspace(0, 1, 21)
+_BIN_EDGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 def wilson_interval(proportion: float, n: float) -> Interval:
-    """Wilson's score interval, which stays honest at 0 and at 1."""
-    pull = _Z**2 / n
-    centre = (proportion + pull / 2) / (1 + pull)
-    half = np.sqrt(pull * proportion * (1 - proportion) + pull**2 / 4) / (1 + pull)
-    return float(np.clip(centre - half, 0, proportion)), float(np.clip(centre + half, proportion, 1))
+    """Wilson's score interval, which stays honest at 0 and at 1. Of no samples, it is 0 to 1."""
+    low, high = proportion_confint(proportion * n, n, method="wilson") if n else (0, 1)
+    return float(np.clip(low, 0, proportion)), float(np.clip(high, proportion, 1))
 
 
 def balanced_accuracy(y: Labels, predictions: Labels) -> float:
@@ -53,43 +25,79 @@ def balanced_accuracy(y: Labels, predictions: Labels) -> float:
     return float(np.mean(np.bincount(codes, weights=predictions == y) / np.bincount(codes)))
 
 
-def metrics(y: Labels, predictions: Labels, probabilities: Matrix) -> Metrics:
-    """The columns of `probabilities` follow the sorted classes of `y`."""
-    classes = np.unique(y)
-    observed, predicted = np.asarray(y) == classes[:, None], np.asarray(predictions) == classes[:, None]
-    names = [str(name) for name in classes]
-    per_class = [_class_metrics(*one) for one in zip(observed, predicted, probabilities.T, strict=True)]
-    accuracy = float((observed & predicted).sum() / len(y))
-    balanced = float(np.mean([one.sensitivity for one in per_class]))
-    # A mean of sensitivities is as uncertain as one proportion of this many samples.
-    effective_samples = len(classes) ** 2 / sum(1 / one.samples for one in per_class)
-    confusion = observed.astype(int) @ predicted.T
+def balanced_interval(y: Labels, predictions: Labels) -> Interval:
+    """A mean of sensitivities is as uncertain as one proportion of an effective number of samples."""
+    sizes = np.unique(y, return_counts=True)[1]
+    return wilson_interval(balanced_accuracy(y, predictions), len(sizes) ** 2 / (1 / sizes).sum())
+
+
+def metrics(
+    y: Labels, predictions: Labels, probabilities: Matrix, classes: Sequence[str] | None = None
+) -> Metrics:
+    """The columns of `probabilities` follow `classes`: by default, the sorted labels and predictions.
+
+    >>> metrics(np.array(["a", "a"]), np.array(["a", "b"]), np.array([[0.9, 0.1], [0.4, 0.6]])).confusion
+    {'a': {'a': 1, 'b': 1}, 'b': {'a': 0, 'b': 0}}
+    """
+    y, predictions = np.asarray(y), np.asarray(predictions)
+    columns = np.union1d(y, predictions) if classes is None else np.array(classes)
+    if len(columns) != probabilities.shape[1]:
+        raise ValueError(
+            f"There are probabilities of {probabilities.shape[1]} classes, but {len(columns)} are named. "
+            "Name every column's class in `classes`."
+        )
+    names, observed, predicted = (
+        list(map(str, columns)),
+        y == columns[:, None],
+        predictions == columns[:, None],
+    )
+    per_class = {
+        name: _class_metrics(*one)
+        for name, *one in zip(names, observed, predicted, probabilities.T, strict=True)
+        if one[0].any()
+    }
+    areas, right = [one.auc for one in per_class.values() if one.auc is not None], predictions == y
+    confusion = (observed.astype(float) @ predicted.T).astype(int).tolist()
     return Metrics(
         samples=len(y),
-        accuracy=accuracy,
-        accuracy_interval=wilson_interval(accuracy, len(y)),
-        balanced_accuracy=balanced,
-        balanced_accuracy_interval=wilson_interval(balanced, effective_samples),
-        auc=float(np.mean([one.auc for one in per_class])),
+        accuracy=float(right.mean()),
+        accuracy_interval=wilson_interval(right.mean(), len(y)),
+        balanced_accuracy=balanced_accuracy(y, predictions),
+        balanced_accuracy_interval=balanced_interval(y, predictions),
+        auc=float(np.mean(areas)) if areas else None,
         brier=float(np.square(probabilities - observed.T).sum(axis=1).mean()),
-        per_class=dict(zip(names, per_class, strict=True)),
+        per_class=per_class,
         confusion={
-            name: dict(zip(names, row, strict=True))
-            for name, row in zip(names, confusion.tolist(), strict=True)
+            name: dict(zip(names, row, strict=True)) for name, row in zip(names, confusion, strict=True)
         },
+        calibration=_calibration(probabilities.max(axis=1), right),
     )
 
 
 def _class_metrics(observed: Mask, predicted: Mask, probability: Vector) -> ClassMetrics:
     inside, outside = int(observed.sum()), int((~observed).sum())
-    sensitivity, specificity = float(predicted[observed].mean()), float((~predicted[~observed]).mean())
-    others = np.sort(probability[~observed])
-    beaten = sum(np.searchsorted(others, probability[observed], side).sum() for side in ("left", "right")) / 2
+    sensitivity, specificity = (
+        float(predicted[observed].mean()),
+        1 - int(predicted[~observed].sum()) / max(outside, 1),
+    )
+    area, curve = None, ()
+    if outside:
+        false, true, _ = roc_curve(observed, probability)
+        area, curve = float(auc(false, true)), tuple(np.interp(_FALSE_ALARMS, false, true).round(3).tolist())
     return ClassMetrics(
-        samples=inside,
-        sensitivity=sensitivity,
-        sensitivity_interval=wilson_interval(sensitivity, inside),
-        specificity=specificity,
-        specificity_interval=wilson_interval(specificity, outside),
-        auc=float(beaten / (inside * outside)),
+        inside,
+        sensitivity,
+        wilson_interval(sensitivity, inside),
+        specificity,
+        wilson_interval(specificity, outside),
+        area,
+        curve,
+    )
+
+
+def _calibration(probability: Vector, right: Mask) -> tuple[CalibrationBin, ...]:
+    bins = np.digitize(probability, _BIN_EDGES)
+    return tuple(
+        CalibrationBin(float(probability[rows].mean()), float(right[rows].mean()), int(rows.sum()))
+        for rows in (bins == place for place in np.unique(bins))
     )

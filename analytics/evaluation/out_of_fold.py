@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from analytics.evaluation.folds import leave_one_out_folds
+from analytics.preprocessing.folds import leave_one_out_folds
 from analytics.types import Fold, Labels, Matrix
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analytics.baselines.base import TINY
-from analytics.evaluation.folds import stratified_subsample
+from analytics.preprocessing.folds import stratified_subsample
 from analytics.preprocessing.gene_space import GeneSpace
 from analytics.preprocessing.ranks import RankNormaliser
 from analytics.registry import DEFAULT_CLASSIFIER, make_bare_classifier, make_classifier
@@ -74,7 +74,7 @@ def _two_views(known: Matrix, codes: Indices, unseen: Matrix) -> list[tuple[Matr
     train, test = normaliser.fit_transform(known), normaliser.transform(unseen)
     scores = marker_scores(Moments.of(train, codes))
     few, many = markers(scores, _FEW_GENES), markers(scores, _MANY_GENES)
-    space = GeneSpace(train[:, many].astype(float), codes, damping=_DAMPING, level_free=True)
+    space = GeneSpace.fit(train[:, many].astype(float), codes, damping=_DAMPING, level_free=True)
     return [
         _on_one_scale(train[:, few], test[:, few]),
         _on_one_scale(space.transform(train[:, many]), space.transform(test[:, many])),

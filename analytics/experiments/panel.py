@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 
 from analytics.baselines.pipeline import on_selected_genes
-from analytics.evaluation.folds import stratified_folds, stratified_subsample
 from analytics.evaluation.metrics import balanced_accuracy
 from analytics.experiments.protocol import (
     balanced,
@@ -21,6 +20,7 @@ from analytics.experiments.protocol import (
 from analytics.features import Feature, named_columns
 from analytics.findings import Panel, PanelPoint
 from analytics.models.ova_wwknn_bare import BareOvaWwknn
+from analytics.preprocessing.folds import stratified_folds, stratified_subsample
 from analytics.preprocessing.ranks import RankNormaliser
 from analytics.registry import (
     DEFAULT_CLASSIFIER,

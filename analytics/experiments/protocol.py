@@ -6,11 +6,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
-from analytics.diagnosis.chance import LEAST_SKILL
-from analytics.diagnosis.duplicates import kin
-from analytics.diagnosis.fitting import TooFewPatients
-from analytics.evaluation.folds import stratified_folds
-from analytics.evaluation.metrics import Interval, Metrics, metrics
+from analytics.evaluation.metrics import metrics
+from analytics.evaluation.performance import LEAST_SKILL, Interval, Metrics
+from analytics.preprocessing.duplicates import patient_groups
+from analytics.preprocessing.folds import TooFewPatients, stratified_folds
 from analytics.types import Fold, Labels, Matrix, Progress
 
 _FOLDS = 10
@@ -26,7 +25,7 @@ def cohort_in_folds(
         raise ValueError(f"X has {len(values)} samples (rows), but y has {len(labels)} labels")
     if patients is not None and len(patients) != len(labels):
         raise ValueError(f"groups has {len(patients)} patients' names, but y has {len(labels)} labels")
-    patients = kin(values, patients)
+    patients = patient_groups(values, patients)
     by_study = studies is not None and len(np.unique(studies)) > 1
     folds = stratified_folds(labels, np.asarray(studies) if by_study else patients, n_folds=_FOLDS)
     # A patient may be in two studies.

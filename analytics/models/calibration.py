@@ -23,12 +23,16 @@ class Calibration:
     lapse: float = 0.0
 
     @classmethod
-    def fit(cls, scores: Matrix, codes: Indices) -> Self:
-        """The likeliest on out-of-fold scores, with every class counting equally."""
-        weights, rows, n_classes = balancing(codes), np.arange(len(codes)), scores.shape[1]
+    def fit(
+        cls, scores: Matrix, codes: Indices, weights: Vector | None = None, shortfalls: Vector | float = 0.0
+    ) -> Self:
+        """The likeliest on out-of-fold scores. Without `weights`, every class counts equally."""
+        weights = balancing(codes) if weights is None else weights
+        rows, n_classes = np.arange(len(codes)), scores.shape[1]
         right = np.array([_softmax(scores * sharpness)[rows, codes] for sharpness in _SHARPNESSES])
+        lapses = (lapse + (1 - lapse) * np.square(shortfalls) for lapse in _LAPSES)
         likelihoods = np.array(
-            [np.log((1 - lapse) * right + lapse / n_classes) @ weights for lapse in _LAPSES]
+            [np.log((1 - lapse) * right + lapse / n_classes) @ weights for lapse in lapses]
         )
         # As if one more sample had lapsed, and as if sharpness had a price: a few samples without a
         # mistake prove neither certainty nor a sharp border.
@@ -36,10 +40,13 @@ class Calibration:
         lapse, sharpness = np.unravel_index(likelihoods.argmax(), likelihoods.shape)
         return cls(round(float(_SHARPNESSES[sharpness]), 4), float(_LAPSES[lapse]))
 
-    def probabilities(self, scores: Matrix) -> Matrix:
-        return np.asarray(
-            (1 - self.lapse) * _softmax(scores * self.sharpness) + self.lapse / scores.shape[-1]
-        )
+    def probabilities(self, scores: Matrix, shortfall: float = 0.0) -> Matrix:
+        """`shortfall` (0 to 1) is how much less like its best class a sample is than the class's own are.
+
+        The further out it lies the less its scores mean, so the lapse grows with its square.
+        """
+        lapse = self.lapse + (1 - self.lapse) * shortfall**2
+        return np.asarray((1 - lapse) * _softmax(scores * self.sharpness) + lapse / scores.shape[-1])
 
 
 def balancing(codes: Indices) -> Vector:
@@ -49,5 +56,6 @@ def balancing(codes: Indices) -> Vector:
 
 
 def _softmax(scores: Matrix) -> Matrix:
+    scores = np.maximum(scores, -1e9)  # a sample that no class can judge gets equal shares
     raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return np.asarray(raised / raised.sum(axis=-1, keepdims=True))

@@ -10,10 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
-from analytics.evaluation.folds import patient_codes
-from analytics.models.calibration import Calibration
-from analytics.models.ova_wwknn_model import Model, Settings, held_out_scores
+from analytics.models.neighbours import NeighbourModel
 from analytics.models.ova_wwknn_tuning import tune
+from analytics.preprocessing.folds import patient_codes
 from analytics.preprocessing.positions import rank_positions
 from analytics.preprocessing.ranked import RankedCohort
 from analytics.selection.base import GeneSelector
@@ -45,7 +44,7 @@ class OvaWwknnClassifier(ClassifierMixin, BaseEstimator):
         values, labels = validate_data(self, X, y, **_AS_MEASURED)
         self.classes_, cohort = self._ranked(values, labels, groups)
         self.settings_, self.calibration_ = tune(cohort, self.n_genes, self.k, self.selector)
-        self.model_ = Model(cohort, self.settings_, self.selector)
+        self.model_ = NeighbourModel.fit(cohort, self.settings_, self.selector)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Matrix:
@@ -67,18 +66,14 @@ class OvaWwknnClassifier(ClassifierMixin, BaseEstimator):
         values, labels = check_X_y(X, y, **_AS_MEASURED)
         cohort = self._ranked(values, labels, groups)[1]
         tests = [test for _, test in folds]
-        if self.n_genes and self.k and not self.selector:
-            scores = held_out_scores(cohort, tests, Settings(self.n_genes, self.k))
-            probabilities = Calibration().probabilities(scores)
-        else:
-            probabilities = np.concatenate(
-                Parallel()(delayed(self._held_out)(cohort, test) for test in tests)
-            )
+        probabilities = np.concatenate(Parallel()(delayed(self._held_out)(cohort, test) for test in tests))
         return probabilities[np.argsort(np.concatenate(tests))]
 
     def _held_out(self, cohort: RankedCohort, test: Indices) -> Matrix:
         settings, calibration = tune(rest := cohort.without(test), self.n_genes, self.k, self.selector)
-        return calibration.probabilities(Model(rest, settings, self.selector).scores(cohort.positions[test]))
+        return calibration.probabilities(
+            NeighbourModel.fit(rest, settings, self.selector).scores(cohort.positions[test])
+        )
 
     def _ranked(self, X: Matrix, y: Labels, groups: ArrayLike | None = None) -> tuple[Labels, RankedCohort]:
         for name, value in (("n_genes", self.n_genes), ("k", self.k)):

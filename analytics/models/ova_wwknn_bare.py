@@ -36,7 +36,7 @@ class BareOvaWwknn(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError("Classifying needs two classes or more, but the labels hold one class")
         by_class = np.argsort(codes, kind="stable")
-        space = GeneSpace(values[by_class], codes[by_class], damping=1)
+        space = GeneSpace.fit(values[by_class], codes[by_class], damping=1)
         self.neighbourhoods_ = Neighbourhoods(space, np.bincount(codes), self.k)
         return self
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analytics.evaluation.folds import LEAVE_ONE_OUT_LIMIT
 from analytics.models.calibration import Calibration, balancing
-from analytics.models.ova_wwknn_model import Model, Settings
+from analytics.models.neighbours import NeighbourModel, Settings
 from analytics.models.ova_wwknn_vote import FEWEST_NEIGHBOURS
+from analytics.preprocessing.folds import LEAVE_ONE_OUT_LIMIT
 from analytics.preprocessing.ranked import RankedCohort
 from analytics.types import Vector
 
@@ -43,7 +43,7 @@ def tune(
     def trial(settings: Settings) -> tuple[Vector, Calibration]:
         folds = zip(trainings, tests, strict=True)
         scores = np.concatenate(
-            [Model(rest, settings).scores(sample.positions[test]) for rest, test in folds]
+            [NeighbourModel.fit(rest, settings).scores(sample.positions[test]) for rest, test in folds]
         )
         calibration = Calibration.fit(scores, codes)
         errors = calibration.probabilities(scores) - np.eye(sample.n_classes)[codes]

@@ -44,7 +44,7 @@ class Neighbourhoods:
     """
 
     def __init__(self, space: GeneSpace, sizes: Indices, k: int) -> None:
-        self._space, self._sizes = space, sizes
+        self.space, self.sizes, self.k = space, sizes, k
         self._scaled = space.known_scaled, np.square(space.known_scaled)
         self._decorrelated = space.known_decorrelated, np.square(space.known_decorrelated)
         counts = sizes.tolist()
@@ -53,7 +53,7 @@ class Neighbourhoods:
 
     def vote(self, Q: Matrix) -> Votes:
         """A gene that a sample did not measure (NaN) gets no weight."""
-        measured, points = 1.0 - np.isnan(Q), self._space.scaled(Q)
+        measured, points = 1.0 - np.isnan(Q), self.space.scaled(Q)
         means, variances = self._local_moments(_distances(points, measured, *self._scaled))
 
         contrasts, noise = against_rest(means, variances)
@@ -62,11 +62,11 @@ class Neighbourhoods:
         weights = class_weights.sum(axis=1)
 
         # Distances are in units of the variance within classes, so that any task's scores are alike.
-        weights /= (weights @ (self._space.variances + 1e-3))[:, None] + 1e-300
-        distances = _distances(self._space.decorrelated(points), weights, *self._decorrelated)
+        weights /= (weights @ (self.space.variances + 1e-3))[:, None] + 1e-300
+        distances = _distances(self.space.decorrelated(points), weights, *self._decorrelated)
 
         # The genes were picked on the known samples, so a new member lies further out, most in a small class.
-        scores = measured.sum(axis=1, keepdims=True) / (Q.shape[1] * self._sizes)
+        scores = measured.sum(axis=1, keepdims=True) / (Q.shape[1] * self.sizes)
         for code, (members, k) in enumerate(zip(self._classes, self._ks, strict=True)):
             scores[:, code] -= np.partition(distances[:, members], k - 1)[:, :k].sum(axis=1) / k
         return Votes(points, means, contrasts, class_weights, distances, scores)

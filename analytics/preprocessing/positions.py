@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from analytics.types import Indices, Matrix, Vector
+from analytics.types import Matrix, Vector
 
 # A value's place in its sample, from 1 (lowest) to TOP; GAP where it was not measured.
 type Positions = NDArray[np.uint16]
@@ -24,33 +24,15 @@ def rank_positions(X: Matrix) -> Positions:
     """Each value's place among its sample's measured values. Equal values share their middle place."""
     positions = np.zeros(X.shape, dtype=np.uint16)
     for values, places in zip(X, positions, strict=True):
-        order, ascending = _sorted(values)
-        if not (measured := len(order)):
+        measured = np.flatnonzero(~np.isnan(values))
+        if not len(measured):
             continue
-        edges = np.concatenate(([True], ascending[1:] != ascending[:-1], [True])).nonzero()[0]
-        middles = ((edges[:-1] + edges[1:]) * (TOP / 2 / measured) + 1).astype(np.uint16)
-        places[order] = middles if len(middles) == measured else np.repeat(middles, edges[1:] - edges[:-1])
+        order = measured[np.argsort(values[measured])]
+        ascending = values[order]
+        edges = np.flatnonzero(np.concatenate(([True], ascending[1:] != ascending[:-1], [True])))
+        middles = ((edges[:-1] + edges[1:]) * (TOP / 2 / len(measured)) + 1).astype(np.uint16)
+        places[order] = np.repeat(middles, np.diff(edges))
     return positions
-
-
-def _sorted(values: Vector) -> tuple[Indices, Vector]:
-    """The columns and values that were measured, lowest first."""
-    if (gaps := np.isnan(values)).any():
-        measured = (~gaps).nonzero()[0]
-        order, ascending = _sorted(values[measured])
-        return measured[order], ascending
-    # Sorting is three times as fast as argsort, so each value carries its column in its last bits.
-    column_bits = (1 << len(values).bit_length()) - 1
-    keys = values.astype(np.float64).view(np.int64)
-    keys ^= (keys >> 63) & (2**63 - 1)  # As integers, negative numbers would run backwards.
-    keys &= ~column_bits
-    keys |= np.arange(len(values))
-    keys.sort()
-    ascending = values.take(order := keys & column_bits)
-    if (ascending[1:] >= ascending[:-1]).all():
-        return order, ascending
-    order = np.argsort(values)  # Some values differ in those last bits alone.
-    return order, values[order]
 
 
 def _table(levels: Vector) -> Vector:

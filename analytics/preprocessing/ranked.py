@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from analytics.evaluation.folds import stratified_folds, stratified_subsample
+from analytics.preprocessing.folds import stratified_folds, stratified_subsample
 from analytics.preprocessing.positions import (
     CENTRED_CORRELATION,
     CURVES,
     GAP,
     OFFSETS,
-    TOP,
     Curve,
     Positions,
     mean_correlation,
@@ -42,7 +41,6 @@ class RankedCohort:
     def _forget_sums(self) -> None:
         self._moments: dict[Curve, Moments] = {}
         self._means: dict[Curve, Vector] = {}
-        self._places: dict[Curve, tuple[Indices, Positions]] = {}
         self._offsets: tuple[Vector, float] | None = None
 
     def without(self, rows: Indices) -> Self:
@@ -53,16 +51,16 @@ class RankedCohort:
         rest.rows, rest._left_out_of = self.rows[kept[self.rows]], (self, rows)
         rest.sizes = self.sizes - np.bincount(self.codes[rows], minlength=self.n_classes)
         rest._forget_sums()
-        rest._correlation = self._correlation if self.stays_as_centred(len(rows)) else None
+        rest._correlation = self._correlation if self._stays_as_centred(len(rows)) else None
         return rest
 
-    def on_columns(self, columns: Indices) -> Self:
-        """The same samples on fewer genes, with the positions that they have among all."""
-        narrow = copy(self)
-        narrow.positions, narrow._correlation = self.positions[:, columns], self.correlation
-        narrow._left_out_of = None
-        narrow._forget_sums()
-        return narrow
+    def only(self, rows: Indices) -> Self:
+        """With just these of the rows that it now uses, and sums of its own."""
+        if len(rows) == len(self.rows):
+            return self
+        some = self.without(np.setdiff1d(self.rows, rows))
+        some._left_out_of = some._correlation = None
+        return some
 
     def shuffled_rows(self) -> Indices:
         """The rows in an order that looks random, yet follows from their values and not from the file."""
@@ -98,7 +96,7 @@ class RankedCohort:
     def centred(self) -> bool:
         return self.correlation < CENTRED_CORRELATION
 
-    def stays_as_centred(self, n_left_out: int) -> bool:
+    def _stays_as_centred(self, n_left_out: int) -> bool:
         """Whether leaving this many samples out of the whole cohort is too little to change `centred`."""
         if self._left_out_of:
             return False
@@ -118,15 +116,6 @@ class RankedCohort:
         gaps, means = sizes - measured.counts, self.gene_means(curve)
         return Moments(sizes, measured.sums + gaps * means, measured.squares + gaps * means**2)
 
-    def furthest(self, curve: Curve) -> Matrix:
-        """Classes x genes: how far a level lies from its class's mean at most. There must be no gaps."""
-        means, furthest = self.moments(curve).means, []
-        for code, mean in enumerate(means):
-            members = self.positions[self.rows[self.codes[self.rows] == code]]
-            lowest, highest = CURVES[curve].take([members.min(axis=0), members.max(axis=0)])
-            furthest.append(np.maximum(highest - mean, mean - lowest))
-        return np.array(furthest)
-
     def gene_means(self, curve: Curve) -> Vector:
         if curve not in self._means:
             measured = self._measured_moments(curve)
@@ -140,32 +129,9 @@ class RankedCohort:
             np.copyto(levels, self.gene_means(curve)[columns], where=np.isnan(levels))
         return levels
 
-    def placed(self, positions: Positions, curve: Curve) -> Positions:
-        """Other samples' positions as they would be had those samples measured the cohort's genes.
-
-        A platform that lacks many weak genes would otherwise push all its genes down. Each gene that a
-        sample lacks is taken to lie where it typically does.
-        """
-        if not (differing := (positions.min(axis=1) == GAP) | self.has_gaps).any():
-            return positions
-        typical, among_all = self._typical_places(curve)
-        placed = positions.copy()
-        for row in differing.nonzero()[0]:
-            measured = positions[row] != GAP
-            if len(targets := among_all.compress(measured.take(typical))):
-                # A position's share of the way along the measured genes, in their typical order.
-                steps = positions[row].astype(np.intp) * (len(targets) - 1) // TOP
-                placed[row] = targets.take(steps) * measured
-        return placed
-
-    def _typical_places(self, curve: Curve) -> tuple[Indices, Positions]:
-        """The genes from the typically lowest to the highest, and the positions that this order gives."""
-        if curve not in self._places:
-            order = np.argsort(self.gene_means(curve), kind="stable")
-            counts = np.broadcast_to(self._measured_moments(curve).counts.sum(axis=0), order.shape)[order]
-            places = (np.cumsum(counts) - counts / 2) * ((TOP - 1e-6) / max(counts.sum(), 1)) + 1
-            self._places[curve] = order, places.astype(np.uint16)
-        return self._places[curve]
+    def measured_counts(self, curve: Curve) -> Vector:
+        """How many of the rows measure each gene."""
+        return np.broadcast_to(self._measured_moments(curve).counts.sum(axis=0), self.positions.shape[1])
 
     def _measured_moments(self, curve: Curve) -> Moments:
         if curve not in self._moments:

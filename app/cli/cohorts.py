@@ -20,14 +20,16 @@ if TYPE_CHECKING:
 
 
 def fetch(
-    study: Annotated[Literal["pomeroy", "northcott", "platforms"], typer.Argument(show_default=False)],
+    study: Annotated[
+        Literal["atlas", "pomeroy", "northcott", "platforms"], typer.Argument(show_default=False)
+    ],
     folder: Annotated[
         Path | None,
         typer.Option("--from", exists=True, file_okay=False, help="Read the files from this folder."),
     ] = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Get Pomeroy's full cohorts, Northcott's for the task `subgroup`, or maps of probes to genes."""
+    """Get the atlas's studies, Pomeroy's full cohorts, Northcott's for `subgroup`, or maps of probes."""
     if study == "platforms":
         platforms.fetch(folder, data_dir)
         return

@@ -10,14 +10,14 @@ from app.cli.options import DataDir, Force, Format, existing_files, html_file, k
 from app.cli.output import line, say, show, table, write
 
 if TYPE_CHECKING:
-    from app.knowledge.views import Diagnosis
+    from analytics.diagnosis.results import Diagnosis
 
 _NEIGHBOURS_SHOWN = 5
 
 
 def diagnose(
     files: Annotated[list[Path], existing_files("Expression files, folders or zips, from any platforms.")],
-    task: Annotated[str, typer.Option(help="The question to ask.")] = "tumour-type",
+    task: Annotated[str, typer.Option(help="The question to ask.")] = "cns",
     store: Annotated[bool, typer.Option("--store", help="Keep the samples and their relations.")] = False,
     name: Annotated[
         list[str] | None, typer.Option(help="Each sample's name in turn, or OLD=NEW. May repeat.")
@@ -49,7 +49,7 @@ def _as_text(diagnoses: Sequence[Diagnosis]) -> None:
     if len(diagnoses) == 1:
         describe(diagnoses[0])
     else:
-        header = ("sample", "call", "best", "probability", "subtasks", "second opinions", "why no call")
+        header = ("sample", "diagnosis", "best", "probability", "path", "second opinions", "why no further")
         table(header, map(_summary, diagnoses))
         for note in dict.fromkeys(note for one in diagnoses for note in one.notes):
             line(note)
@@ -57,30 +57,38 @@ def _as_text(diagnoses: Sequence[Diagnosis]) -> None:
 
 
 def _summary(one: Diagnosis) -> tuple[object, ...]:
-    subtasks, opinions = (", ".join(map(str, parts)) for parts in (one.subtasks, one.second_opinions))
+    levels = one.levels()
+    last = next((level for level in levels[::-1] if level.call), one)
+    following = [str(other) for other in one.subtasks if not other.level]
     return (
         one.sample,
-        one.call or "no call",
-        one.best,
-        one.probabilities.get(one.best or ""),
-        subtasks,
-        opinions,
-        one.reason,
+        one.diagnosis or "no call",
+        last.best,
+        last.probabilities.get(last.best or ""),
+        ", ".join(filter(None, [" > ".join(one.path), *following])),
+        ", ".join(map(str, one.second_opinions)),
+        levels[-1].reason,
     )
 
 
 def describe(one: Diagnosis) -> None:
-    line(f"{one.sample}, {one.task}: {one.call or 'no call'}")
+    if one.level:
+        line(f"Within {one.level}: {one.call or 'no call'}")
+    else:
+        line(f"{one.sample}, {one.task}: {' > '.join(one.path) or 'no call'}")
     ranked = sorted(one.probabilities.items(), key=lambda pair: -pair[1])
     coverage = one.coverage
     facts = {
         "Why": one.reason,
-        "Stored as": one.id,
+        "Stored as": not one.level and one.id,
         "Stale": one.stale and "the task has been refitted since",
-        "Duplicate of": one.duplicate_of and f"{one.duplicate_of}, which was left out",
+        "Duplicate of": one.duplicate_of,
         "Probabilities": ", ".join(f"{label} {probability:.3f}" for label, probability in ranked),
         "Important genes": ", ".join(map(str, one.important_genes)),
         "Genes against": ", ".join(map(str, one.genes_against)),
+        "Markers": ", ".join(map(str, one.markers)),
+        "Arms": ", ".join(f"{arm.arm} {arm.change}" for arm in one.arms if arm.change)
+        + " (inferred from expression)" * any(arm.change for arm in one.arms),
         "Neighbours": ", ".join(map(str, one.neighbours[:_NEIGHBOURS_SHOWN])),
         "Coverage": f"{coverage.shared} of the reference's {coverage.reference} features, "
         f"{coverage.model_genes_measured} of the model's {coverage.model_genes}",

@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from app.cli import cohorts, diagnosis, discovery, methods, ontology, platforms, reproduce, samples, service
+from app.cli import (
+    cohorts,
+    diagnosis,
+    discovery,
+    methods,
+    models,
+    ontology,
+    platforms,
+    reproduce,
+    samples,
+    service,
+)
 
 cli = typer.Typer(
     help="A knowledge base of central nervous system tumours. For research, not for clinical use.",
@@ -49,6 +60,7 @@ _task = typer.Typer(help="Tasks on cohorts that are stored already.", no_args_is
 _task.command("add")(cohorts.add_task)
 cli.add_typer(_task, name="task", rich_help_panel="Data")
 cli.add_typer(platforms.commands, name="platform", rich_help_panel="Data")
+cli.add_typer(models.commands, name="model", rich_help_panel="Data")
 
 
 def _show_version(asked: bool) -> None:

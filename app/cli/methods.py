@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from analytics.evaluation.performance import Evaluation, Validation
 from analytics.findings import Rules
 from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, PANEL_TOLERANCE, SELECTORS
 from app.cli.discovery import gene_name
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from ontology import facts
 
 _SELECTORS = f"One of {', '.join(SELECTORS)}."
-_AGREED_SHOWN = 20
+_AGREED_SHOWN, _COHORTS_NAMED = 20, 5
 
 
 Plot = Annotated[
@@ -26,10 +27,22 @@ Plot = Annotated[
 ]
 
 
-def evaluate(task: Task, format: Format = "text", data_dir: DataDir = None) -> None:
-    """Show a task's leak-free performance, with 95% intervals."""
+def evaluate(
+    task: Task,
+    on: Annotated[str | None, typer.Option(help="A stored cohort to validate the task on.")] = None,
+    label: Annotated[str | None, typer.Option(help="That cohort's column of labels.")] = None,
+    format: Format = "text",
+    data_dir: DataDir = None,
+) -> None:
+    """Show a task's leak-free performance with 95% intervals, or validate it on another cohort."""
+    if label and not on:
+        raise typer.BadParameter("--label names a column of the cohort given with --on.")
     with knowledge_base(data_dir) as kb:
-        show([kb.tasks.get(task)], format, _evaluation)
+        if not on:
+            show([kb.tasks.get(task)], format, _evaluation)
+            return
+        follow(kb, kb.tasks.validate(task, on, label))
+        show(kb.tasks.validations(task)[-1:], format, lambda found: _validation(found[0]))
 
 
 def compare(
@@ -106,10 +119,37 @@ def refit(
 
 def _evaluation(tasks: Sequence[views.Task]) -> None:
     (task,) = tasks
-    measured = task.performance
-    line(f"{task.id}: {task.samples} samples of {task.cohort}. {measured.protocol}")
+    source = f" of {', '.join(task.cohorts)}" if 0 < len(task.cohorts) <= _COHORTS_NAMED else ""
+    line(f"{task.id}: {task.samples} samples{source}. {task.performance.protocol}")
+    _measures(task.performance)
+    for one in task.validations:
+        line(
+            f"Validated on {one.cohort}: "
+            f"{percent(one.evaluation.accuracy, one.evaluation.accuracy_interval)} of "
+            f"{one.evaluation.samples} samples right, and {percent(one.evaluation.call_rate)} called."
+        )
+    for note in task.notes:
+        line(note)
+
+
+def _validation(found: Validation) -> None:
+    measured = found.evaluation
+    line(f"{measured.samples} samples of {found.cohort}, by {found.label!r}. {measured.protocol}")
+    _measures(measured)
+    if found.left_out:
+        line(f"Left out, because the reference holds them or their patients: {found.left_out} samples.")
+    if measured.unknown_samples:
+        line(
+            f"Of classes that the task does not know ({', '.join(found.unknown_classes)}): "
+            f"{measured.unknown_samples} samples, of which {measured.unknown_called} were wrongly called."
+        )
+    line(f"Classes that held up: {', '.join(found.supported) or 'none'}.")
+
+
+def _measures(measured: Evaluation) -> None:
     line()
-    verdict = "beats chance" if task.reliable else "does not beat chance, so the task gives no diagnoses"
+    verdict = "beats chance" if measured.beats_chance else "does not beat chance"
+    is_tree = len(measured.calls) > len(measured.confusion)
     table(
         ("measure", "value (95% interval)"),
         {
@@ -120,6 +160,14 @@ def _evaluation(tasks: Sequence[views.Task]) -> None:
             "call rate": percent(measured.call_rate, measured.call_rate_interval),
             "calls that are right": percent(measured.call_accuracy),
             "permutation p": f"{measured.permutation_p:.3g} ({verdict})",
+            **(
+                {
+                    "paths with no wrong class": percent(measured.path_accuracy),
+                    "paths that reach the label": percent(measured.finest_rate),
+                }
+                if is_tree
+                else {}
+            ),
         }.items(),
     )
     line()
@@ -138,11 +186,18 @@ def _evaluation(tasks: Sequence[views.Task]) -> None:
     )
     line()
     table(
-        ("observed \\ best", *task.classes),
+        ("observed \\ best", *measured.confusion),
         ((label, *row.values()) for label, row in measured.confusion.items()),
     )
-    for note in task.notes:
-        line(note)
+    if is_tree:
+        line()
+        table(
+            ("class", "samples", "studies", "on their path", "calls that are right"),
+            (
+                (label, one.samples, one.studies, one.found, percent(one.precision, one.precision_interval))
+                for label, one in measured.calls.items()
+            ),
+        )
 
 
 def _comparison(comparison: facts.TaskComparison) -> None:

@@ -4,31 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
-from analytics.features import Direction, Feature
+from analytics.diagnosis.results import Diagnosis
+from analytics.features import Feature
 from analytics.findings import Scale
 from analytics.statistics.scale import Batch, Converter, batches_of
 from analytics.types import Labels, Matrix
 from ontology.clinical import Clinical
-
-
-class ImportantGene(Protocol):
-    @property
-    def feature(self) -> Feature: ...
-    @property
-    def direction(self) -> Direction: ...
-
-
-class Explained(Protocol):
-    """The part of a diagnosis that discovery reads."""
-
-    @property
-    def best(self) -> str | None: ...
-    @property
-    def important_genes(self) -> Sequence[ImportantGene]: ...
 
 
 @dataclass(frozen=True)
@@ -54,7 +38,7 @@ class Evidence:
     y: Labels
     features: Sequence[Feature]
     attributes: Sequence[dict[str, str]]
-    diagnoses: Sequence[Explained] = ()
+    diagnoses: Sequence[Diagnosis] = ()
     patients: Labels | None = None
     label_column: str = ""
     reliable: bool = True  # whether the model beats chance

@@ -14,14 +14,16 @@ from app.discovery.treatments import treatments
 from app.genes.catalogue import Catalogue
 
 
-def discover(evidence: Evidence, supports: Sequence[Support], catalogue: Catalogue) -> Findings:
+def discover(
+    evidence: Evidence, supports: Sequence[Support], catalogue: Catalogue, *, outcomes: bool = True
+) -> Findings:
     """Within a class, the discriminant genes keep the order of `supports`."""
     genes, enrichment = class_genes(evidence, supports, catalogue)
     return Findings(
         discriminant_genes=tuple(genes),
         enrichment=tuple(enrichment),
-        survival=tuple(survival_tests(evidence, genes)),
-        treatments=tuple(treatments(evidence)),
+        survival=tuple(survival_tests(evidence, genes)) if outcomes else (),
+        treatments=tuple(treatments(evidence)) if outcomes else (),
         networks=tuple(network for network in _networks(evidence) if network.hubs),
     )
 

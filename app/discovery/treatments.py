@@ -45,7 +45,7 @@ def treatments(evidence: Evidence) -> Iterator[Treatment]:
 def _group(evidence: Evidence, arm: list[int], treated: bool, status: Status) -> TreatmentGroup:
     rows = [row for row in arm if evidence.clinical[row].status == status]
     counts = Counter(
-        (evidence.columns[gene.feature.name], gene.direction)
+        (evidence.columns[gene.feature], gene.direction)
         for row in rows
         for gene in evidence.diagnoses[row].important_genes
     )

@@ -31,6 +31,9 @@ class Functions:
     def pathways_of(self, entrez: str) -> tuple[str, ...]:
         return tuple(self._pathways_by_gene.get(entrez, ()))
 
+    def has(self, id: str) -> bool:
+        return id in self._rows
+
     def term(self, id: str) -> TermInfo:
         row = self._rows[id]
         if not id.startswith("GO:"):

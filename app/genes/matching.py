@@ -10,7 +10,7 @@ from analytics.types import Indices, Matrix
 from app.genes.catalogue import Catalogue
 from app.genes.identifiers import symbol_keys, without_gene
 
-_PLATFORMS_KEPT = 8
+_PLATFORMS_KEPT = 32
 _Rounds = list[tuple[Indices, Indices]]
 
 

@@ -4,7 +4,7 @@ from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from app.knowledge import builtin, graph
+from app.knowledge import builtin, graph, models, upgrade
 from app.knowledge.repository import Repository
 from app.knowledge.services.cohorts import Cohorts
 from app.knowledge.services.diagnoses import Diagnoses
@@ -15,7 +15,7 @@ from app.knowledge.services.platforms import Platforms
 from app.knowledge.services.samples import Samples
 from app.knowledge.services.tasks import Tasks
 from app.settings import Settings
-from app.storage import cohorts
+from app.storage import cohorts, tasks
 from app.storage.database import Database, open_database, setting_up
 
 if TYPE_CHECKING:
@@ -65,10 +65,14 @@ class KnowledgeBase:
 def _prepare(database: Database) -> None:
     with database.reading() as db:
         rendered = graph.is_current(db)
+        algorithms = tasks.algorithms(db)
+        renewed = builtin.ATLAS in algorithms and set(algorithms.values()) == {models.algorithm()}
         installed = any(cohort.study == builtin.POMEROY for cohort in cohorts.every(db).values())
-    if not rendered:
+    if not (rendered and renewed):
         with database.changing() as db:
-            graph.everything(db)
+            if not rendered:
+                graph.everything(db)
+            upgrade.renew_models(db)
     if not installed:
         from app.knowledge.work.studies import install_bundled
 

@@ -9,6 +9,8 @@ from analytics.diagnosis.results import Diagnosis
 from app.data.tables import FOLDER
 from app.storage.documents import TaskDefinition
 
+ATLAS, ATLAS_STUDY, ATLAS_PREFIX = "cns", "atlas", "atlas-"
+"""The task, the name under which it is fetched, and the start of its cohorts' and studies' names."""
 POMEROY = "pomeroy-2002"
 PLATFORMS = "platforms"  # fetched like a study, but holds maps to genes
 NORTHCOTT = "northcott-gse21140"
@@ -61,6 +63,10 @@ def definitions(study: str) -> list[TaskDefinition]:
     ]
 
 
+def every_subtask(task_id: str) -> list[str]:
+    return [subtask for subtask, (parent, _) in PARENTS.items() if parent == task_id]
+
+
 def subtasks(task_id: str, call: str | None) -> list[str]:
     return [subtask for subtask, parent in PARENTS.items() if parent == (task_id, call)]
 
@@ -69,4 +75,4 @@ def withhold_if_unproven(task_id: str, diagnosis: Diagnosis) -> Diagnosis:
     if not (unproven := UNPROVEN.get(task_id)) or diagnosis.refusal not in (None, "uncertain", "unfamiliar"):
         return diagnosis
     reason = unproven.reason.format(finding=unproven.findings.get(diagnosis.call or "", unproven.unclear))
-    return replace(diagnosis, call=None, reason=reason, refusal="uncertain")
+    return replace(diagnosis, call=None, path=(), diagnosis=None, reason=reason, refusal="uncertain")

@@ -54,6 +54,10 @@ def remove_cohort(db: Connection, cohort: cohorts.StoredCohort) -> None:
             definitions.put(db, replace(task, cohorts=rest))
         else:
             remove_task(db, task.id)
+    for fit in tasks.every(db).values():
+        if (kept := tuple(one for one in fit.validations if one.cohort != cohort.id)) != fit.validations:
+            tasks.set_document(db, without := replace(fit, validations=kept))
+            graph.put_task(db, without, tasks.findings(db, fit.definition.id))
     cohorts.remove(db, cohort.id)
     graph.drop(db, ["cohort"], [cohort.id])
     graph.put_samples(db, members)

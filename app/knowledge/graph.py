@@ -57,8 +57,23 @@ def _put_cohort(db: Connection, cohort_id: str) -> None:
 
 def put_task(db: Connection, task: StoredTask, findings: Findings) -> None:
     metrics = {name: getattr(task.evaluation, name) for name in _HEADLINE_METRICS}
-    definition = task.definition
-    put(db, [facts.Task(definition.id, definition.title, task.model.classes, task.model, metrics, findings)])
+    definition, tree = task.definition, task.parameters.tree
+    put(
+        db,
+        [
+            facts.Task(
+                definition.id,
+                definition.title,
+                task.model.classes,
+                task.model,
+                metrics,
+                findings,
+                tree.parents,
+                tree.names,
+                task.validations,
+            )
+        ],
+    )
 
 
 def put_ontology(db: Connection, name: str, triples: str) -> None:
@@ -101,7 +116,7 @@ def everything(db: Connection) -> None:
 def _samples(db: Connection, stored: Iterable[samples.StoredSample]) -> Iterator[facts.Sample]:
     patient_columns = {cohort.study: cohort.patient_column for cohort in cohorts.every(db).values()}
     for it in stored:
-        predictions = tuple(diagnosis.prediction for diagnosis in tasks.diagnoses_of(db, it.id))
+        predictions = tuple(tasks.diagnoses_of(db, it.id))
         patient = it.attributes.get(patient_columns.get(it.study) or "")
         yield facts.Sample(
             it.id, it.name, it.study, it.cohorts, it.attributes, it.labels, predictions, patient

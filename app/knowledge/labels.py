@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytics.diagnosis.duplicates import same_array
+from analytics.preprocessing.duplicates import same_array
 from analytics.types import Vector
 from app.errors import Conflict
 from app.knowledge import builtin, classes, erasure, graph
@@ -29,7 +29,9 @@ _LEAST_SLACK = 1.25
 def confirm(db: Connection, sample: StoredSample, task: TaskDefinition, text: str) -> str:
     """Returns what that did, in words."""
     fit, before = tasks.find(db, task.id), definitions.states(db)[task.id].census
-    paths = {label: (label,) for label in (fit.model.classes if fit else ())} | _paths(db, task)
+    paths = _paths(db, task)
+    if fit:
+        paths = {label: fit.parameters.tree.path(label) for label in fit.parameters.tree.parents} | paths
     text = checked_name(task.spellings.get(text) or text, "class")
     alike = [label for label in paths if label.casefold() == text.casefold()]
     label = alike[0] if len(alike) == 1 else text

@@ -83,6 +83,7 @@ def check_unreserved(cohort_ids: Collection[str], task_ids: Collection[str]) -> 
     reserved = {builtin.POSTED}.union(
         *((task.study, *task.cohorts, *task.fetched_cohorts) for task in builtin.TASKS.values())
     )
+    reserved |= {id_ for id_ in cohort_ids if id_.startswith(builtin.ATLAS_PREFIX)}
     if taken := (reserved & set(cohort_ids)) | (builtin.TASKS.keys() & set(task_ids)):
         raise Conflict(f"The name {listed(taken)} is kept for cnskb's own use. Choose another name.")
 

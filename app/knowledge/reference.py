@@ -1,108 +1,150 @@
-"""A task's labelled samples, ready to diagnose new ones."""
+"""A task's labelled samples, as the record holds them."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from analytics.diagnosis.results import Diagnosis, GeneEvidence
-from analytics.types import Labels, Matrix
-from app.discovery.evidence import Evidence, Explained, Origin
+from analytics.diagnosis.model import Reference, TaskModel
+from analytics.diagnosis.results import Diagnosis
+from analytics.models.tree import TOP_LEVEL
+from analytics.statistics.scale import batches_of
+from analytics.types import Labels, Vector
+from app.discovery.evidence import Evidence, Origin
 from app.errors import Conflict
-from app.genes.abundance import Kind
-from app.genes.any_platform import AnyPlatformDiagnoser
-from app.knowledge.builtin import withhold_if_unproven
+from app.genes.catalogue import load_catalogue
+from app.genes.matching import Matcher
+from app.knowledge import builtin
 from app.knowledge.classes import MIN_CLASS_SIZE
 from app.knowledge.measurements import Measurements
-from app.storage import cohorts, samples, tasks
-from app.storage.database import Connection
-from app.storage.documents import StoredDiagnosis, StoredTask
-from ontology.facts import ImportantGene, Prediction
+from app.storage import cohorts, profiles, samples, tasks
+from app.storage.database import Connection, Database
+from app.storage.documents import StoredTask, TaskDefinition
+
+
+def reference_cohorts(task: StoredTask) -> tuple[str, ...]:
+    """Refuses a model that came without its samples."""
+    if not task.model.reference:
+        declared = builtin.TASKS.get(task_id := task.definition.id)
+        remedy = declared.hint if declared else "Ask the installation that made it."
+        raise Conflict(f"The task {task_id!r} is a model without its samples, which this needs. {remedy}")
+    return task.model.reference
 
 
 def reference_labels(db: Connection, task: StoredTask) -> dict[str, str]:
-    """The class of each sample in the task's reference, in the cohort's order."""
-    observed, members = samples.labels_in(db, task.definition.id), cohorts.members(db, task.model.cohort)
-    return {id_: observed[id_] for id_ in members if observed.get(id_) in task.model.classes}
+    """The finest class that the model knows for each sample of its reference, in the cohorts' order."""
+    ids = list(dict.fromkeys(id_ for cohort in task.model.reference for id_ in cohorts.members(db, cohort)))
+    stored, known = samples.with_ids(db, ids), task.parameters.tree.parents
+    paths = ([step for step in task.definition.path(stored[id_].attributes) if step in known] for id_ in ids)
+    return {id_: path[-1] for id_, path in zip(ids, paths, strict=True) if path}
+
+
+def origins(definition: TaskDefinition, data: Measurements) -> list[Origin]:
+    """The studies of a matrix that was merged by hand need not share a platform."""
+    return [
+        Origin(cohort.id, named or cohort.study, "" if named else cohort.platform, cohort.scale)
+        for cohort, named in zip(data.cohorts, map(definition.study, data.attributes), strict=True)
+    ]
+
+
+def as_reference(definition: TaskDefinition, data: Measurements, labels: Labels) -> Reference:
+    """Each study in a cohort is a batch, and so is each scale where its samples are plainly on two."""
+    found = origins(definition, data)
+    studies, batches = (
+        np.array([getattr(one, name) for one in found], object) for name in ("study", "cohort")
+    )
+    batches += "/" + studies
+    for origin in dict.fromkeys(found):
+        rows = np.flatnonzero(batches == f"{origin.cohort}/{origin.study}")
+        for other in batches_of(data.X, rows, origin.scale)[1:]:
+            batches[other.rows] += "/logged"
+            studies[other.rows] += "/logged"
+    return Reference(data.X, labels, data.patients, studies.astype(str), batches.astype(str))
 
 
 @dataclass(frozen=True)
-class Reference:
+class TaskReference:
+    """`labels` are the finest that the model knows, and `y` the classes of its top level."""
+
     task: StoredTask
     data: Measurements
-    y: Labels
+    labels: Labels
 
     @classmethod
-    def load(cls, db: Connection, task_id: str) -> Self:
-        task = tasks.get(db, task_id)
-        observed = reference_labels(db, task)
-        ids, y = list(observed), np.array(list(observed.values()))
-        if any(np.sum(y == label) < MIN_CLASS_SIZE for label in task.model.classes):
+    def load(cls, db: Connection, task_id: str, ids: Sequence[str] | None = None) -> Self:
+        """Of all its samples, or of some."""
+        cohort_ids = reference_cohorts(task := tasks.get(db, task_id))
+        observed, tree = reference_labels(db, task), task.parameters.tree
+        sizes = Counter(step for label in observed.values() for step in tree.path(label))
+        if ids is None and any(sizes[label] < MIN_CLASS_SIZE for label in tree.parents):
             raise Conflict(f"A class of {task_id!r} has lost samples. Wait, or run `cnskb refit {task_id}`.")
-        return cls(task, Measurements.load(db, cohorts.every(db)[task.model.cohort], ids), y)
+        wanted = list(observed) if ids is None else [id_ for id_ in ids if id_ in observed]
+        data = Measurements.of_cohorts(db, cohort_ids, wanted)
+        return cls(task, data, np.array([observed[id_] for id_ in data.ids]))
 
     @cached_property
-    def _diagnoser(self) -> AnyPlatformDiagnoser:
-        data = self.data
-        return AnyPlatformDiagnoser(self.features, data.X, self.y, self.task.parameters, data.patients)
+    def y(self) -> Labels:
+        tree = self.task.parameters.tree
+        return np.take(tree.children(), tree.codes(self.labels))
 
-    @property
-    def features(self) -> list[str]:
-        return [feature.name for feature in self.data.features]
+    @cached_property
+    def whole(self) -> Reference:
+        return as_reference(self.task.definition, self.data, self.labels)
 
-    def align(self, features: Sequence[str], values: Matrix) -> Matrix:
-        """Another platform's values in the reference's columns, NaN where it lacks the gene."""
-        return self._diagnoser.align(features, values)
-
-    def diagnose(
-        self, features: Sequence[str], values: Matrix, kinds: Sequence[Kind | None] = ()
-    ) -> list[StoredDiagnosis]:
-        diagnoses = self._diagnoser.diagnose(features, values, kinds)
-        return [self.named(one, out_of_fold=False) for one in diagnoses]
-
-    def named(self, diagnosis: Diagnosis, *, out_of_fold: bool) -> StoredDiagnosis:
-        """The diagnosis with samples and features in place of rows and columns."""
-        diagnosis = withhold_if_unproven(self.task.definition.id, diagnosis)
-        ids = self.data.ids
-        return StoredDiagnosis(
-            Prediction(
-                self.task.model,
-                diagnosis.best,
-                diagnosis.call,
-                diagnosis.reason,
-                diagnosis.probabilities,
-                self._ranked(diagnosis.important_genes),
-                out_of_fold,
-            ),
-            diagnosis.refusal,
-            self._ranked(diagnosis.genes_against),
-            {ids[neighbour.row]: neighbour.distance for neighbour in diagnosis.neighbours},
-            diagnosis.coverage,
-            None if diagnosis.duplicate_of is None else ids[diagnosis.duplicate_of],
-        )
-
-    def evidence(self, out_of_fold: Sequence[Explained] = ()) -> Evidence:
-        """What discovery works from."""
-        data, cohort = self.data, self.data.cohort
-        # The studies of a matrix that was merged by hand need not share a platform.
-        studies = [self.task.definition.study(cells) or cohort.study for cells in data.attributes]
+    def evidence(self, parent: str = TOP_LEVEL, diagnoses: Sequence[Diagnosis] = ()) -> Evidence:
+        """What discovery works from: the samples that have a class at this level, with their diagnoses."""
+        tree, definition = self.task.parameters.tree, self.task.definition
+        codes = tree.codes(self.labels, parent)
+        data = self.data.rows(np.flatnonzero(codes >= 0).tolist())
         return Evidence(
-            self.task.definition.id,
+            definition.id,
             data.X,
-            self.y,
+            np.array(tree.children(parent))[codes[codes >= 0]],
             data.features,
             data.attributes,
-            out_of_fold,
+            diagnoses,
             data.patients,
-            self.task.definition.label_columns[-1],
-            self.task.model.reliable,
-            [Origin(cohort.id, study, scale=cohort.scale) for study in studies],
+            definition.label_columns[-1],
+            self.task.model.reliable and self.task.parameters.levels[parent].beats_chance,
+            origins(definition, data),
         )
 
-    def _ranked(self, genes: Iterable[GeneEvidence]) -> tuple[ImportantGene, ...]:
-        return tuple(
-            ImportantGene(self.data.features[gene.column], rank, gene.weight, gene.direction)
-            for rank, gene in enumerate(genes, 1)
-        )
+
+class StoredSamples:
+    """The rows of a fitted model, read from the record only when they are asked for."""
+
+    def __init__(self, database: Database, task_id: str, model: TaskModel) -> None:
+        self._database, self._task_id, self._ids = database, task_id, model.samples
+        self._features = model.features
+        self._whole: Reference | None = None
+        self._platforms: dict[str, tuple[str, ...]] = {}
+        self._loading = threading.Lock()
+
+    def values(self, row: int) -> Vector | None:
+        with self._database.reading() as db:
+            if not (found := profiles.widest(db, self._ids[row], self._task_id)):
+                return None
+            platform, values = found
+            if platform not in self._platforms:
+                self._platforms[platform] = profiles.features(db, platform)
+        return np.asarray(self._matcher.align(self._platforms[platform], values[None])[0])
+
+    def whole(self) -> Reference:
+        with self._loading, self._database.reading() as db:
+            if self._whole is None:
+                found = TaskReference.load(db, self._task_id, self._ids)
+                if len(found.data.ids) < len(self._ids):
+                    raise Conflict(
+                        f"The samples of {self._task_id!r} have changed. Wait, or run `cnskb refit "
+                        f"{self._task_id}`."
+                    )
+                self._whole = found.whole
+            return self._whole
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher([feature.name for feature in self._features], load_catalogue())

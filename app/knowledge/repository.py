@@ -1,15 +1,17 @@
 """What the services share: the database, the graph that follows it, and answers kept until it changes."""
 
-import gc
 import pickle
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from app.diagnosis import AnyPlatformDiagnoser, atlas
 from app.errors import Conflict, StorageFailure
 from app.jobs.queue import Jobs
+from app.knowledge import builtin, models
 from app.knowledge.names import stored_cohort, stored_definition
+from app.knowledge.reference import StoredSamples, TaskReference
 from app.knowledge.requests import Refit
 from app.settings import Settings
 from app.storage import cohorts, definitions, tasks
@@ -21,11 +23,8 @@ from app.storage.documents import StoredTask, TaskDefinition
 from app.storage.jobs import Job
 from ontology.store.graph import Graph
 
-if TYPE_CHECKING:
-    from app.knowledge.reference import Reference
-
 _REMEMBERED_ANSWERS = 4096
-_LOADED_REFERENCES = 8
+_LOADED_TASKS = 8
 
 
 class Repository:
@@ -34,7 +33,8 @@ class Repository:
         self.graph = Graph(ChunkLog(database))
         self.jobs = Jobs(database, settings, worker="app.knowledge.work")
         self._answers: tuple[int, dict[Hashable, Any], dict[Hashable, threading.Lock]] = (-1, {}, {})
-        self._references: dict[str, tuple[Hashable, Reference]] = {}
+        self._references: dict[str, tuple[Hashable, TaskReference]] = {}
+        self._diagnosers: dict[str, tuple[Hashable, AnyPlatformDiagnoser]] = {}
         self._loading = threading.Lock()
 
     def remembered[Answer](self, key: Hashable, compute: Callable[[], Answer]) -> Answer:
@@ -113,28 +113,37 @@ class Repository:
         return [
             self.refit(task)
             for id_, task in self.definitions().items()
-            if id_ in states and states[id_].outdated
+            if id_ in states and states[id_].outdated and id_ != builtin.ATLAS
         ]
 
     def refit(self, task: TaskDefinition) -> Job:
         return self.jobs.start_once(Refit(task.cohorts[0], task.id))
 
-    def reference(self, task_id: str) -> Reference:
-        """Kept in memory until its model or its cohort changes."""
-        from app.knowledge.reference import Reference  # loads the numerical libraries
+    def reference(self, task_id: str) -> TaskReference:
+        return self._kept(self._references, task_id, lambda db: TaskReference.load(db, task_id))
 
+    def diagnoser(self, task_id: str) -> AnyPlatformDiagnoser:
+        def load(db: Connection) -> AnyPlatformDiagnoser:
+            if (model := models.load(db, task_id)) is atlas().model:
+                return atlas()
+            return AnyPlatformDiagnoser(
+                model, StoredSamples(self.database, task_id, model) if model.samples else None
+            )
+
+        return self._kept(self._diagnosers, task_id, load)
+
+    def _kept[Large](
+        self, kept: dict[str, tuple[Hashable, Large]], task_id: str, load: Callable[[Connection], Large]
+    ) -> Large:
+        """In memory until the task's model or its cohorts change."""
         state = self.version(task_id)
-        if (loaded := self._references.get(task_id)) and loaded[0] == state:
+        if (loaded := kept.get(task_id)) and loaded[0] == state:
             return loaded[1]
         with self._loading:
-            if not (loaded := self._references.get(task_id)) or loaded[0] != state:
-                others = [
-                    item for item in self._references.items() if item[0] in self.tasks().keys() - {task_id}
-                ]
-                self._references = dict(others[1 - _LOADED_REFERENCES :])
-                if loaded:
-                    del loaded
-                    gc.collect()  # the old matrix sits in a cycle, and should go before the new one comes
+            if not (loaded := kept.get(task_id)) or loaded[0] != state:
+                loaded = None  # the old matrix should go before the new one comes
+                for id_ in {task_id, *(kept.keys() - self.states().keys()), *list(kept)[: 1 - _LOADED_TASKS]}:
+                    kept.pop(id_, None)
                 with self.database.reading() as db:
-                    loaded = self._references[task_id] = (state, Reference.load(db, task_id))
+                    loaded = kept[task_id] = (state, load(db))
             return loaded[1]

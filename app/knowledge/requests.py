@@ -74,4 +74,10 @@ class FindPanel(_OnTask):
     tolerance: float
 
 
-Request = AddCohort | Fetch | AddTask | Refit | Compare | FindPanel
+@dataclass(frozen=True)
+class Validate(_OnTask):
+    kind: ClassVar[str] = "validation"
+    label: str
+
+
+Request = Validate | AddCohort | Fetch | AddTask | Refit | Compare | FindPanel

@@ -1,40 +1,48 @@
-"""From a cohort and its labels to a task: model, evaluation, every sample's genes, and findings."""
+"""From cohorts and their labels to a task: model, evaluation, every sample's genes, and findings."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.diagnosis.fitting import TooFewPatients, fit_task
-from analytics.diagnosis.results import Evaluation, Parameters
+from analytics.diagnosis.fitting import TaskFit, fit_task
+from analytics.diagnosis.model import TaskModel
+from analytics.diagnosis.results import Diagnosis
+from analytics.diagnosis.scope import Scope
+from analytics.evaluation.performance import Evaluation
 from analytics.findings import Findings, Support
+from analytics.models.centroid_fit import Profiles
+from analytics.models.tree import TOP_LEVEL, ClassTree
+from analytics.preprocessing.folds import TooFewPatients
+from analytics.registry import DEFAULT_SELECTOR
+from analytics.types import Progress
+from app.diagnosis import AnyPlatformDiagnoser
 from app.discovery.findings import discover
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
 from app.jobs.work import Report, part
-from app.knowledge import classes, erasure, graph
-from app.knowledge.builtin import UNPROVEN
+from app.knowledge import builtin, classes, erasure, graph, models
 from app.knowledge.measurements import Measurements
-from app.knowledge.reference import Reference
+from app.knowledge.reference import TaskReference, as_reference
 from app.storage import definitions, samples, tasks
 from app.storage.database import Connection
-from app.storage.documents import Census, StoredDiagnosis, StoredTask, TaskDefinition, encode
+from app.storage.documents import Census, StoredTask, TaskDefinition, encode
 from ontology import facts
 from ontology.queries import supports
 from ontology.store.graph import Graph
 from ontology.triples import render
 
-METHOD = "ova-wwknn"
-_FITTING_SHARE = 0.85
+_FITTING_SHARE = 0.7
+_FEWEST_SHARED_FEATURES = 10
 
 
 @dataclass(frozen=True)
 class Trained:
     task: StoredTask
+    model: TaskModel
     findings: Findings
-    diagnoses: dict[str, StoredDiagnosis]
-    model_file: bytes | None = None
+    diagnoses: dict[str, Diagnosis]  # by sample
 
 
 @dataclass(frozen=True)
@@ -46,9 +54,9 @@ class Unfitted:
 def census(task: TaskDefinition, cohorts: Sequence[Measurements]) -> Census:
     """Of cohorts that need not be stored yet. A sample that several of them share counts once."""
     members = {
-        id_: (task.label(row), f"{data.cohort.study}/{row.get(data.cohort.patient_column or '', id_)}")
+        id_: (task.label(row), f"{cohort.study}/{row.get(cohort.patient_column or '', id_)}")
         for data in cohorts
-        for id_, row in zip(data.ids, data.attributes, strict=True)
+        for id_, row, cohort in zip(data.ids, data.attributes, data.cohorts, strict=True)
     }
     return definitions.census(members.values())
 
@@ -74,14 +82,24 @@ def save(db: Connection, outcomes: Sequence[Trained | Unfitted], also: Collectio
             continue
         task_ids.append(task_id := one.task.definition.id)
         touched |= samples.touched_by(db, task_id) | one.diagnoses.keys()
-        if not (old := tasks.find(db, task_id)) or old.model != one.task.model:
+        old, task = tasks.find(db, task_id), one.task
+        if not old or (old.model.data_digest, old.definition.selector) != (
+            task.model.data_digest,
+            task.definition.selector,
+        ):
             tasks.remove_analyses(db, task_id)
             graph.drop(db, ["comparison", "panel"], [task_id])
+        task = models.put(
+            db,
+            replace(task, validations=old.validations if old else task.validations),
+            one.model,
+            one.findings,
+        )
         tasks.remove_members_diagnoses(db, task_id)
-        tasks.put(db, one.task, one.findings, one.model_file)
-        tasks.put_diagnoses(db, one.diagnoses.items())
+        tasks.put_diagnoses(
+            db, ((id_, facts.Prediction(task.model, it)) for id_, it in one.diagnoses.items())
+        )
         definitions.mark_fitted(db, task_id)
-        graph.put_task(db, one.task, one.findings)
     graph.put_samples(db, touched)
     return task_ids
 
@@ -93,84 +111,135 @@ def train(
     place: tuple[int, int] = (0, 1),
 ) -> Trained | Unfitted:
     """`place` is the task's index among those of the job, and their number."""
-    counted = census(definition, cohorts)
-    if reason := classes.shortage(counted):
+    if reason := classes.shortage(census(definition, cohorts)):
         return Unfitted(definition, reason)
-    if len(cohorts) > 1 or len(definition.label_columns) > 1 or definition.study_column:
-        raise BadInput("A task can be fitted on one cohort and one label column, without a study column.")
-    (data,), too_small = cohorts, classes.left_out(counted)
-    labels = {
-        id_: label
-        for id_, row in zip(data.ids, data.attributes, strict=True)
-        if (label := definition.label(row))
-    }
-    is_reference = np.array([id_ in labels and labels[id_] not in too_small for id_ in data.ids])
-    known = data.rows(np.flatnonzero(is_reference).tolist())
-    y = np.array([labels[id_] for id_ in known.ids])
-
+    data = Measurements.join(cohorts)
+    if len(cohorts) > 1 and len(data.features) < _FEWEST_SHARED_FEATURES:
+        return Unfitted(
+            definition,
+            "The cohorts share next to no genes. If they are by probe, run `cnskb fetch platforms`.",
+        )
+    tree, labels = classes.learnable(definition, data.attributes, data.patient_names)
+    if TOP_LEVEL not in tree.levels():
+        return Unfitted(
+            definition,
+            "Fewer than two of the widest classes have enough samples. Leave out the widest column.",
+        )
+    known = data.rows([row for row, label in enumerate(labels) if label])
     fitting = part(report, *place, f"Evaluating {definition.id}")
     fitting(0)
     try:
-        fit = fit_task(
-            known.X,
-            y,
-            known.patients,
-            selector=definition.selector,
-            progress=lambda done: fitting(done * _FITTING_SHARE),
+        reference, fit = fit_reference(
+            definition,
+            known,
+            [label for label in labels if label],
+            tree,
+            lambda done: fitting(done * _FITTING_SHARE),
         )
     except TooFewPatients as error:
         return Unfitted(definition, str(error))
-    model = _model(definition, known, y.tolist(), fit.parameters)
-    evaluation = _without_calls(fit.evaluation) if definition.id in UNPROVEN else fit.evaluation
-    task = StoredTask(definition, model, fit.parameters, evaluation)
 
     part(report, *place, f"Finding the genes of {definition.id}")(_FITTING_SHARE)
-    reference = Reference(task, known, y)
-    diagnoses = {
-        id_: reference.named(diagnosis, out_of_fold=True)
-        for id_, diagnosis in zip(known.ids, fit.diagnoses, strict=True)
-    }
-    findings = discover(
-        reference.evidence([one.prediction for one in diagnoses.values()]),
-        _supports(model, labels, diagnoses),
-        load_catalogue(),
+    diagnoses = dict(zip(known.ids, fit.diagnoses, strict=True))
+    if len(known.ids) < len(data.ids):
+        others = data.rows([row for row, label in enumerate(labels) if not label])
+        found = AnyPlatformDiagnoser(fit.model, reference.whole).diagnose_values(others.names, others.X)
+        diagnoses.update(zip(others.ids, found, strict=True))
+    diagnoses = {id_: builtin.withhold_if_unproven(definition.id, one) for id_, one in diagnoses.items()}
+    return Trained(reference.task, fit.model, findings_of(reference, fit), diagnoses)
+
+
+def fit_reference(
+    definition: TaskDefinition,
+    data: Measurements,
+    labels: Sequence[str],
+    tree: ClassTree,
+    progress: Progress,
+    *,
+    profiles: Profiles | None = None,
+    shareable: bool = False,
+) -> tuple[TaskReference, TaskFit]:
+    """Every sample of `data` has a label in the tree."""
+    whole = as_reference(definition, data, y := np.array(labels))
+    if definition.selector != DEFAULT_SELECTOR and len(set(np.asarray(whole.cohorts).tolist())) > 1:
+        raise BadInput(
+            "A task of several cohorts or batches selects its own genes. Use the selector "
+            f"{DEFAULT_SELECTOR}."
+        )
+    fit = fit_task(
+        whole.X,
+        y,
+        whole.patients,
+        studies=whole.studies,
+        cohorts=whole.cohorts,
+        tree=tree,
+        selector=definition.selector,
+        features=data.features,
+        samples=data.ids,
+        scope=Scope("abundances")
+        if profiles
+        else models.scope_of(data, np.array(tree.children())[tree.codes(y)]),
+        profiles=profiles,
+        shareable=shareable,
+        progress=progress,
     )
-    if not is_reference.all():
-        others = data.rows(np.flatnonzero(~is_reference).tolist())
-        diagnoses.update(zip(others.ids, reference.diagnose(reference.features, others.X), strict=True))
-    return Trained(task, findings, diagnoses)
-
-
-def _model(
-    definition: TaskDefinition, known: Measurements, y: list[str], parameters: Parameters
-) -> facts.Model:
-    data_digest = hashlib.sha256(encode([known.digest(), *y]).encode()).hexdigest()
-    version = hashlib.sha256((data_digest + encode(parameters)).encode()).hexdigest()[:12]
-    return facts.Model(
+    parameters, cohorts = fit.parameters, tuple(dict.fromkeys(cohort.id for cohort in data.cohorts))
+    model = facts.Model(
         task=definition.id,
-        version=version,
-        method=METHOD,
-        settings={**parameters.settings, "selector": definition.selector},
-        cohort=known.cohort.id,
-        data_digest=data_digest,
-        reliable=parameters.beats_chance,
-        classes=tuple(sorted(set(y))),
+        version="",
+        method=parameters.method,
+        settings={**parameters.top.settings, "selector": definition.selector},
+        cohort=cohorts[0],
+        data_digest=hashlib.sha256(encode([data.digest(), *labels]).encode()).hexdigest(),
+        reliable=parameters.top.beats_chance,
+        classes=parameters.top.classes,
+        cohorts=cohorts if len(cohorts) > 1 else (),
+    )
+    evaluation = _without_calls(fit.evaluation) if definition.id in builtin.UNPROVEN else fit.evaluation
+    return TaskReference(StoredTask(definition, model, parameters, evaluation), data, y), fit
+
+
+def findings_of(reference: TaskReference, fit: TaskFit) -> Findings:
+    """Of every level's classes. Survival and treatment are those of the top level."""
+    found = []
+    for parent, explained in fit.explanations.items():
+        evidence = reference.evidence(parent, explained)
+        found.append(
+            discover(
+                evidence,
+                _supports(reference.task.model, evidence.y.tolist(), explained),
+                load_catalogue(),
+                outcomes=not parent,
+            )
+        )
+    return replace(
+        found[0],
+        discriminant_genes=tuple(gene for level in found for gene in level.discriminant_genes),
+        enrichment=tuple(term for level in found for term in level.enrichment),
+        networks=tuple(network for level in found for network in level.networks),
     )
 
 
 def _without_calls(evaluation: Evaluation) -> Evaluation:
-    return replace(evaluation, call_rate=0.0, call_rate_interval=(0.0, 0.0), call_accuracy=None)
+    return replace(
+        evaluation,
+        call_rate=0.0,
+        call_rate_interval=(0.0, 0.0),
+        call_accuracy=None,
+        call_accuracy_interval=None,
+        path_accuracy=None,
+        finest_rate=None,
+        calls={},
+    )
 
 
-def _supports(
-    model: facts.Model, labels: Mapping[str, str], diagnoses: Mapping[str, StoredDiagnosis]
-) -> list[Support]:
-    """Ask the discriminant-gene query of the triples that these diagnoses are about to become."""
+def _supports(model: facts.Model, labels: Sequence[str], diagnoses: Sequence[Diagnosis]) -> list[Support]:
+    """Asks the discriminant-gene query of the triples that one level's diagnoses become."""
     catalogue = load_catalogue()
     drafts = (
         facts.Sample(
-            id_, id_, "", (model.cohort,), labels={model.task: labels[id_]}, predictions=(one.prediction,)
+            str(row), "", "", labels={model.task: label}, predictions=(facts.Prediction(model, one),)
         )
-        for id_, one in diagnoses.items()
+        for row, (label, one) in enumerate(zip(labels, diagnoses, strict=True))
     )
     return supports(Graph.of((draft.owner, render(draft, catalogue).triples) for draft in drafts), model.task)

@@ -1,10 +1,11 @@
 """What the knowledge base answers with. REST serves these as they are."""
 
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
-from analytics.diagnosis.results import Coverage, Evaluation
+from analytics.diagnosis.results import Diagnosis
+from analytics.evaluation.performance import Evaluation, Validation
 from analytics.features import Direction
 from analytics.findings import DiscriminantGene, Scale
 from ontology import facts
@@ -30,98 +31,31 @@ class DefinedTask(View):
     notes: tuple[str, ...]
 
 
+class TaskClass(View):
+    id: str
+    parent: str | None
+    name: str
+    called: bool
+    """False for a class that is only named as a resemblance."""
+
+
 class Task(DefinedTask):
     classes: tuple[str, ...]
-    cohort: str
+    """Those of its top level."""
+    tree: tuple[TaskClass, ...]
+    """Every class, each after its parent."""
+    cohort: str | None
+    """The first of its cohorts; null for a model without its samples."""
     samples: int
     """Labelled samples in its reference."""
     reliable: bool
     """Whether it clearly beats chance, in a permutation test and by its accuracy's interval."""
     makes_calls: bool
     performance: Evaluation
+    validations: tuple[Validation, ...]
     method: str
     settings: dict[str, facts.Setting]
     model_version: str
-
-
-class ImportantGene(View):
-    feature: str = Field(examples=["M93119_at"])
-    symbol: str | None = Field(examples=["INSM1"])
-    entrez: str | None = Field(examples=["3642"])
-    rank: int
-    weight: float
-    direction: Direction
-
-    @classmethod
-    def of(cls, gene: facts.ImportantGene) -> Self:
-        return cls(
-            feature=gene.feature.name,
-            symbol=gene.feature.symbol,
-            entrez=gene.feature.gene,
-            rank=gene.rank,
-            weight=gene.weight,
-            direction=gene.direction,
-        )
-
-    def __str__(self) -> str:
-        return f"{self.symbol or self.feature} {self.direction}"
-
-
-class ReferenceSample(View):
-    id: str
-    sample: str
-    label: str | None = Field(serialization_alias="class")
-    attributes: dict[str, str]
-
-    def __str__(self) -> str:
-        return f"{self.sample} ({self.label})"
-
-
-class Neighbour(ReferenceSample):
-    distance: float
-
-
-class SecondOpinion(View):
-    classifier: str
-    best: str | None
-    """Null when its answer depends on which genes it is given."""
-    agrees: bool | None
-
-    def __str__(self) -> str:
-        return f"{self.classifier}: {self.best or 'unsure'}{' (disagrees)' * (self.agrees is False)}"
-
-
-class Diagnosis(View):
-    id: str | None = None
-    """The sample's id, if it is stored."""
-    sample: str
-    task: str
-    best: str | None
-    """The most probable class. It is not a diagnosis: `call` is."""
-    call: str | None
-    """The same as `best`, or null when cnskb will not stand behind it."""
-    reason: str | None
-    """Why there is no call."""
-    refusal: str | None
-    """The reason as a code: chance, coverage, scale, unfamiliar, uncertain or inapplicable."""
-    probabilities: dict[str, float]
-    classes: tuple[str, ...]
-    """All that the reference knows."""
-    important_genes: tuple[ImportantGene, ...]
-    genes_against: tuple[ImportantGene, ...]
-    neighbours: tuple[Neighbour, ...]
-    coverage: Coverage
-    duplicate_of: ReferenceSample | None
-    """The reference array that this sample repeats. It was left out of the model."""
-    model_version: str
-    stale: bool
-    """The task has been refitted since."""
-    second_opinions: tuple[SecondOpinion, ...] = ()
-    subtasks: tuple[Diagnosis, ...] = ()
-    notes: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        return f"{self.task}: {self.call or 'no call'}"
 
 
 class Sample(View):
@@ -229,4 +163,4 @@ class ImportResult(ImportedOntology):
         return "\n".join([*lines, *(f"Not fetched: {address}" for address in self.ignored_imports)])
 
 
-Study = Literal["pomeroy", "northcott"]
+Study = Literal["atlas", "pomeroy", "northcott"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.evaluation.folds import stratified_subsample
+from analytics.preprocessing.folds import stratified_subsample
 from analytics.registry import make_bare_classifier, make_selector
 from analytics.selection.base import GeneSelector
 from analytics.types import Fold, Labels

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from analytics.evaluation.folds import stratified_folds
+from analytics.preprocessing.folds import stratified_folds
 from analytics.registry import make_bare_classifier, make_selector
 from analytics.types import Fold, Labels
 from app.reproduce.datasets import Datasets

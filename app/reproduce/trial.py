@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from analytics.baselines.pipeline import on_selected_genes
-from analytics.evaluation.folds import leave_one_out_folds
+from analytics.preprocessing.folds import leave_one_out_folds
 from analytics.selection.base import GeneSelector
 from analytics.types import Fold, Labels, Matrix
 from app.reproduce.datasets import Dataset

@@ -5,7 +5,7 @@ from sklearn.pipeline import Pipeline
 
 from analytics.baselines.pipeline import on_selected_genes
 from analytics.baselines.weighted_neighbours import Wwknn, local_importance
-from analytics.evaluation.folds import leave_one_out_folds
+from analytics.preprocessing.folds import leave_one_out_folds
 from analytics.registry import make_selector
 from analytics.selection.snr import ova_snr
 from analytics.types import Indices, Matrix

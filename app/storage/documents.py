@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic_core import to_json
 
-from analytics.diagnosis.results import Coverage, Evaluation, Parameters
+from analytics.diagnosis.model import Parameters
+from analytics.evaluation.performance import Evaluation, Validation
 from analytics.registry import DEFAULT_SELECTOR
-from ontology.facts import ImportantGene, Model, Prediction
+from ontology.facts import Model
 
 
 @dataclass(frozen=True)
@@ -63,24 +63,18 @@ class Census:
 
 @dataclass(frozen=True)
 class StoredTask:
-    """A task's fit, with the definition that it was fitted to."""
+    """A task's fit, with the definition that it was fitted to and the `algorithm` that its version covers.
+
+    `left_out` names the classes that were too small to be shared, for a model that was imported.
+    """
 
     definition: TaskDefinition
     model: Model
     parameters: Parameters
     evaluation: Evaluation
-
-
-@dataclass(frozen=True)
-class StoredDiagnosis:
-    """Other samples appear by opaque id alone, so a deleted one leaves no name behind."""
-
-    prediction: Prediction
-    refusal: str | None
-    genes_against: tuple[ImportantGene, ...]
-    neighbours: dict[str, float]
-    coverage: Coverage
-    duplicate_of: str | None
+    algorithm: str = ""
+    validations: tuple[Validation, ...] = ()
+    left_out: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -92,7 +86,8 @@ class StoredOntology:
 
 
 def encode(document: object) -> str:
-    return to_json(document).decode()
+    kind: type = type(document)
+    return _adapter(kind).dump_json(document).decode()
 
 
 def decode[Document](kind: type[Document], text: str) -> Document:

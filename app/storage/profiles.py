@@ -78,6 +78,16 @@ def of_sample(db: Connection, sample_id: str) -> tuple[str, Vector] | None:
     return row and (row[0], np.frombuffer(row[2], row[1]))
 
 
+def widest(db: Connection, sample_id: str, task_id: str) -> tuple[str, Vector] | None:
+    """The platform and values that a sample has in a task's reference."""
+    row = db.execute(
+        "SELECT platform, dtype, measured FROM profiles JOIN task_cohorts USING (cohort) "
+        "WHERE sample = ? AND task = ? ORDER BY length(measured) DESC",
+        (sample_id, task_id),
+    ).fetchone()
+    return row and (row[0], np.frombuffer(row[2], row[1]))
+
+
 def in_cohort(db: Connection, sample_id: str, cohort: str) -> Vector | None:
     query = "SELECT measured, dtype FROM profiles WHERE sample = ? AND cohort = ?"
     row = db.execute(query, (sample_id, cohort)).fetchone()

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from analytics.findings import Findings
 from app.errors import NotFound
 from app.storage.database import Connection
-from app.storage.documents import StoredDiagnosis, StoredTask, decode, encode
-from ontology.facts import TaskComparison, TaskPanel
+from app.storage.documents import StoredTask, decode, encode
+from ontology.facts import Prediction, TaskComparison, TaskPanel
 
 _KINDS = {TaskComparison: "Comparison", TaskPanel: "Panel"}
 
@@ -14,6 +14,10 @@ _KINDS = {TaskComparison: "Comparison", TaskPanel: "Panel"}
 def put(db: Connection, task: StoredTask, findings: Findings, model_file: bytes | None = None) -> None:
     row = (task.definition.id, encode(task), encode(findings), model_file)
     db.execute("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?)", row)
+
+
+def set_document(db: Connection, task: StoredTask) -> None:
+    db.execute("UPDATE fits SET document = ? WHERE task = ?", (encode(task), task.definition.id))
 
 
 def remove(db: Connection, task_id: str) -> None:
@@ -76,8 +80,8 @@ def analysis[Analysis: (TaskComparison, TaskPanel)](
     return decode(kind, row[0]) if row else None
 
 
-def put_diagnoses(db: Connection, by_sample: Iterable[tuple[str, StoredDiagnosis]]) -> None:
-    rows = ((sample, one.prediction.model.task, encode(one)) for sample, one in by_sample)
+def put_diagnoses(db: Connection, by_sample: Iterable[tuple[str, Prediction]]) -> None:
+    rows = ((sample, one.model.task, encode(one)) for sample, one in by_sample)
     db.executemany("INSERT OR REPLACE INTO diagnoses VALUES (?, ?, ?)", rows)
 
 
@@ -95,13 +99,17 @@ def remove_members_diagnoses(db: Connection, task_id: str) -> None:
     )
 
 
-def diagnoses_of(db: Connection, sample_id: str) -> list[StoredDiagnosis]:
+def diagnoses_of(db: Connection, sample_id: str) -> list[Prediction]:
     query = "SELECT d.document FROM diagnoses d JOIN tasks t ON task = id WHERE sample = ? ORDER BY t.rowid"
-    return [decode(StoredDiagnosis, document) for (document,) in db.execute(query, (sample_id,))]
+    return [decode(Prediction, document) for (document,) in db.execute(query, (sample_id,))]
 
 
 def calls(db: Connection) -> list[tuple[str, str, str | None]]:
-    """Every stored diagnosis as (sample, task, call)."""
+    """Every stored diagnosis as (sample, task, class), once for each class on its path, or once with none."""
     return db.execute(
-        "SELECT sample, task, json_extract(document, '$.prediction.call') FROM diagnoses"
+        "SELECT sample, task, value FROM diagnoses LEFT JOIN json_each(document, '$.diagnosis.path')"
     ).fetchall()
+
+
+def algorithms(db: Connection) -> dict[str, str | None]:
+    return dict(db.execute("SELECT task, json_extract(document, '$.algorithm') FROM fits"))

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
+from app.genes.any_platform import AnyPlatformDiagnoser
 
 from analytics.diagnosis.fitting import fit_task
 from analytics.diagnosis.results import Diagnosis
 from analytics.evaluation.metrics import balanced_accuracy
 from analytics.types import Labels, Mask
-from app.genes.any_platform import AnyPlatformDiagnoser
 from benchmarks.accuracy import peers
 from benchmarks.cohorts import Cohort, northcott, pomeroy, public
 from benchmarks.table import Table, count, share

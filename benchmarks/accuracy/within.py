@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFold
 
 from analytics import make_classifier
-from analytics.diagnosis.duplicates import kin
 from analytics.diagnosis.fitting import fit_task
 from analytics.evaluation.metrics import balanced_accuracy
+from analytics.preprocessing.duplicates import patient_groups
 from analytics.selection.snr import ova_snr
 from analytics.types import Fold, Labels, Matrix
 from benchmarks.accuracy import peers
@@ -88,7 +88,7 @@ def shuffled_labels() -> Iterator[Table]:
 
 def _folds(cohort: Cohort) -> list[Fold]:
     """A patient's samples, and copies of an array, stay together."""
-    groups = kin(cohort.X, cohort.patients)
+    groups = patient_groups(cohort.X, cohort.patients)
     if len(np.unique(groups)) == len(groups):
         return list(
             RepeatedStratifiedKFold(n_splits=_FOLDS, n_repeats=_REPEATS, random_state=0).split(

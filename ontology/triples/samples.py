@@ -1,8 +1,9 @@
 """Samples with their clinical attributes, predictions and important genes; and cohorts."""
 
+from analytics.diagnosis.results import Diagnosis
 from ontology.clinical import Clinical, class_terms
 from ontology.diagnoses import DiagnosisTerm, alterations
-from ontology.facts import Cohort, Prediction, Sample
+from ontology.facts import Cohort, Model, Prediction, Sample
 from ontology.triples.clinical import write_clinical
 from ontology.triples.genes import mention
 from ontology.triples.provenance import reliability
@@ -55,29 +56,29 @@ def write_class(out: Writer, task: str, label: str) -> Iri:
 
 def _write_prediction(out: Writer, sample: Iri, prediction: Prediction) -> None:
     """A node for each level, so that one pattern finds the calls or the genes of them all."""
-    model, levels = prediction.model, (prediction, *prediction.lower_levels)
-    top = sample.below(model.task, "out-of-fold" if prediction.out_of_fold else model.version)
+    model, diagnosis = prediction.model, prediction.diagnosis
+    levels = [diagnosis, *(level for level in diagnosis.levels()[1:] if level.refusal != "chance")]
+    top = sample.below(model.task, "out-of-fold" if diagnosis.out_of_fold else model.version)
     nodes = [top, *(top.below(f"level-{depth}") for depth in range(2, len(levels) + 1))]
     out.need([model])
     for depth, (node, level) in enumerate(zip(nodes, levels, strict=True), 1):
-        _write_level(out, sample, node, level)
+        _write_level(out, sample, node, model, level)
         out.add(node, level=depth, has_lower_level=nodes[depth : depth + 1])
     if not model.reliable:
         return
-    path = [level.call for level in levels if level.call is not None]
+    path = diagnosis.path
     classes = [Iri(class_iri(model.task, label)) for label in path]
     called = [term.id for term in class_terms(path, model.task).values() if isinstance(term, DiagnosisTerm)]
     out.add(top, has_class_on_path=classes, has_finest_call=classes[-1:])
     out.add(sample, has_inferred_alteration=[cns(id) for id in sorted(alterations(*called))])
-    for arm in prediction.arms:
+    for arm in (arm for arm in diagnosis.arms if arm.change):
         node = top.below("arm", arm.arm)
         out.add(top, has_inferred_arm_change=node)
         out.add(node, a=cns("ArmChange"), arm=arm.arm, change=arm.change, deviation=float(arm.deviation))
 
 
-def _write_level(out: Writer, sample: Iri, node: Iri, prediction: Prediction) -> None:
+def _write_level(out: Writer, sample: Iri, node: Iri, model: Model, prediction: Diagnosis) -> None:
     """A model that does not beat chance names no class, and gets no triple that cannot carry a warning."""
-    model = prediction.model
     task = Iri(task_iri(model.task))
     best, call = (
         Iri(class_iri(model.task, label)) if label is not None and model.reliable else None
@@ -103,13 +104,13 @@ def _write_level(out: Writer, sample: Iri, node: Iri, prediction: Prediction) ->
             a=cns("GeneImportance"),
             in_task=task,
             about_class=best,
-            about_feature=mention(out, important.feature),
+            about_feature=mention(out, important.as_feature()),
             rank=important.rank,
             weight=float(important.weight),
             direction=important.direction,
         )
         if model.reliable:
-            gene = Iri(gene_iri(important.feature))
+            gene = Iri(gene_iri(important.as_feature()))
             out.add(sample, has_important_gene=gene)
             out.add(gene, is_important_gene_of=sample)
         else:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from math import ceil
 
+from analytics.evaluation.performance import Validation
 from analytics.features import Feature
 from analytics.findings import CONTRASTS, DiscriminantGene, Enrichment, Network, SurvivalTest, Treatment
 from ontology.clinical import class_terms
 from ontology.diagnoses import ATLAS_TASK, established_markers
-from ontology.facts import Annotations, Task, Validation
+from ontology.facts import Annotations, Task
 from ontology.triples.clinical import drug, term_node
 from ontology.triples.genes import mention
 from ontology.triples.provenance import Analysis, reliability
@@ -37,7 +38,7 @@ def write_task(out: Writer, task: Task, annotations: Annotations) -> None:
     if task.id == ATLAS_TASK:
         _write_established_markers(out, task, annotations)
     for validation in task.validations:
-        _write_validation(out, validation)
+        _write_validation(analysis.marked(reliable=True), validation)
 
     _write_discriminant_genes(analysis, task.findings.discriminant_genes)
     # These need only the observed labels: enrichment takes no gene from a model that does not beat chance.
@@ -85,23 +86,23 @@ def _write_established_markers(out: Writer, task: Task, annotations: Annotations
             )
 
 
-def _write_validation(out: Writer, validation: Validation) -> None:
+def _write_validation(analysis: Analysis, validation: Validation) -> None:
     """It rests on the cohort's own labels, so it is reliable whatever the model is."""
-    low, high = validation.interval or (None, None)
-    analysis = Analysis.of_model(out, validation.model).marked(reliable=True)
+    measured = validation.evaluation
     node = analysis.finding(
         "Validation",
-        ("validation", validation.cohort, validation.label_column),
-        f"{validation.model.task} on {validation.cohort}",
+        ("validation", validation.cohort, validation.label),
+        f"{analysis.model.task} on {validation.cohort}",
         validated_on=Iri(cohort_iri(validation.cohort)),
-        label_column=validation.label_column,
-        samples_scored=validation.samples,
-        accuracy=validation.metrics.get("accuracy"),
-        balanced_accuracy=validation.metrics.get("balanced_accuracy"),
-        interval_low=low,
-        interval_high=high,
+        label_column=validation.label,
+        samples_scored=measured.samples,
+        accuracy=measured.accuracy,
+        balanced_accuracy=measured.balanced_accuracy,
+        interval_low=measured.balanced_accuracy_interval[0],
+        interval_high=measured.balanced_accuracy_interval[1],
     )
-    out.add_named_values(node, "has_measure", validation.metrics)
+    names = ("accuracy", "balanced_accuracy", "auc", "brier", "call_rate", "call_accuracy")
+    analysis.out.add_named_values(node, "has_measure", {name: getattr(measured, name) for name in names})
 
 
 def _write_discriminant_genes(analysis: Analysis, genes: Sequence[DiscriminantGene]) -> None:

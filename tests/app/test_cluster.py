@@ -12,8 +12,8 @@ import pytest
 from joblib import Parallel, delayed
 
 from analytics import leave_one_out, make_classifier
-from analytics.diagnosis.chance import permutation_p
 from analytics.diagnosis.fitting import fit_task
+from analytics.evaluation.chance import permutation_p
 from analytics.experiments.comparison import compare
 from analytics.preprocessing.positions import rank_positions
 from analytics.preprocessing.ranked import RankedCohort

@@ -6,19 +6,21 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from analytics.evaluation.folds import stratified_subsample
+from analytics.diagnosis.results import Diagnosis
 from analytics.features import Feature
+from analytics.preprocessing.folds import stratified_subsample
 from analytics.preprocessing.positions import CURVES, GAP, TOP, rank_positions
 from analytics.preprocessing.ranked import RankedCohort
 from analytics.statistics.pca import Projection, fit_projection
 from analytics.types import Indices, Mask, Matrix, Vector
 from app.errors import Conflict
-from app.knowledge import views
+from app.genes.catalogue import load_catalogue
+from app.genes.matching import Matcher
 from app.knowledge.measurements import Measurements, measured
-from app.knowledge.reference import Reference, reference_labels
+from app.knowledge.reference import TaskReference, reference_cohorts, reference_labels
 from app.knowledge.repository import Repository
 from app.knowledge.services.samples import stored_sample
-from app.storage import cohorts, profiles, samples
+from app.storage import profiles, samples
 
 MOST_SHOWN = 1_000
 """Of a larger reference, plots show this many samples, shared equally among the classes."""
@@ -81,17 +83,18 @@ class _Subsample:
 
     def __init__(self, repository: Repository, task_id: str) -> None:
         task = repository.task(task_id)
-        cohort = repository.cohort(task.model.cohort)
+        reference_cohorts(task)
         with repository.database.reading() as db:
             observed = reference_labels(db, task)
             if not (members := list(observed)):
                 raise Conflict(f"The task {task_id!r} has no reference samples left.")
-            y = np.array(list(observed.values()))
-            rows = stratified_subsample(y, MOST_SHOWN)
-            ids = [members[row] for row in rows]
+            ids = [
+                members[row] for row in stratified_subsample(np.array(list(observed.values())), MOST_SHOWN)
+            ]
             stored = samples.with_ids(db, ids)
-            self.reference = Reference(task, Measurements.load(db, cohort, ids), y[rows])
-        self.shown = Shown(ids, [stored[id_].name for id_ in ids], y[rows].tolist(), len(members))
+            self.reference = TaskReference.load(db, task_id, ids)
+        self.shown = Shown(ids, [stored[id_].name for id_ in ids], self.reference.y.tolist(), len(members))
+        self.align = Matcher(self.reference.data.names, load_catalogue()).align
         self.X, self._features = self.reference.data.X, self.reference.data.features
         self._ranks = lru_cache(3)(lambda mask: _Ranks(self.X, np.flatnonzero(np.frombuffer(mask, bool))))
 
@@ -147,7 +150,7 @@ class Charts:
         found = subsample.projection
         return SampleMap(subsample.shown, found.coordinates, found.explained, len(found.columns))
 
-    def places(self, task_id: str, diagnoses: Sequence[views.Diagnosis]) -> list[Place]:
+    def places(self, task_id: str, diagnoses: Sequence[Diagnosis]) -> list[Place]:
         """Each sample on the task's map, by way of its neighbours under the model.
 
         Its own values cannot be projected: from another platform they drift to the middle of the map, and
@@ -182,28 +185,27 @@ class Charts:
 
     def newcomers(self, task_id: str, features: Sequence[str], values: Matrix) -> Newcomers:
         subsample = self._subsample(task_id)
-        return Newcomers(subsample, subsample.reference.align(features, values))
+        return Newcomers(subsample, subsample.align(features, values))
 
     def stored(self, task_id: str, sample_id: str) -> Newcomers:
         """A stored sample, by the values that this task diagnosed."""
-        cohort = self._repository.cohort(self._repository.task(task_id).model.cohort)
         with self._repository.database.reading() as db:
-            if (values := profiles.in_cohort(db, sample_id, cohort.id)) is None:
-                features, values = measured(db, stored_sample(db, sample_id))
+            if found := profiles.widest(db, sample_id, task_id):
+                features, values = self._repository.read(profiles.features, found[0]), found[1]
             else:
-                features = self._repository.read(profiles.features, cohort.platform)
+                features, values = measured(db, stored_sample(db, sample_id))
         return self.newcomers(task_id, features, values[None])
 
     def _coordinates(self, task_id: str, ids: Set[str]) -> dict[str, Vector]:
         """Of the samples that the map shows, and of any of these that it had no room for."""
         subsample = self._subsample(task_id)
-        projection, cohort = subsample.projection, subsample.reference.data.cohort
+        projection, cohort_ids = subsample.projection, subsample.reference.task.model.reference
         known = dict(zip(subsample.shown.ids, projection.coordinates, strict=True))
         if hidden := ids - known.keys():
             with self._repository.database.reading() as db:
-                members = [id_ for id_ in cohorts.members(db, cohort.id) if id_ in hidden]
+                members = sorted(hidden)
                 for start in range(0, len(members), _LOADED_AT_ONCE):
-                    some = Measurements.load(db, cohort, members[start : start + _LOADED_AT_ONCE])
+                    some = Measurements.of_cohorts(db, cohort_ids, members[start : start + _LOADED_AT_ONCE])
                     levels = subsample.ranks().levels[rank_positions(some.X)]
                     known.update(zip(some.ids, projection.place(levels), strict=True))
         return known

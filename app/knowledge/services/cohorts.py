@@ -32,7 +32,7 @@ Row = Sequence[object]
 
 _SCALE_NOTES = {
     "unknown": "The scale of the values cannot be told, so there are no fold changes. State it with `scale`.",
-    "mixed": "Only some samples are on a log scale. Genes are compared within each kind, as two batches.",
+    "mixed": "Only some samples are on a log scale. They count as two batches, each left out in turn.",
 }
 
 
@@ -80,14 +80,19 @@ class Cohorts:
         return self._repository.jobs.start(work)
 
     def fetch(self, study: views.Study, folder: Path | str | None = None) -> Job:
-        study_id = {"pomeroy": builtin.POMEROY, "northcott": builtin.NORTHCOTT}[study]
+        study_id = {"atlas": builtin.ATLAS_STUDY, "pomeroy": builtin.POMEROY, "northcott": builtin.NORTHCOTT}[
+            study
+        ]
         return self._repository.jobs.start(Fetch(study_id, Path(folder).absolute() if folder else None))
 
     def delete(self, cohort_id: str) -> list[Job]:
         """Returns the jobs that refit the tasks which have other cohorts too."""
 
         def remove(db: Connection) -> None:
-            if (cohort := stored_cohort(db, cohort_id)).study == builtin.POMEROY:
+            cohort = stored_cohort(db, cohort_id)
+            if cohort.study == builtin.POMEROY or (
+                cohort.published and cohort.study.startswith(builtin.ATLAS_PREFIX)
+            ):
                 raise Forbidden(f"The cohort {cohort_id!r} is built in, and cannot be deleted.")
             erasure.remove_cohort(db, cohort)
 

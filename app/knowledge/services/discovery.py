@@ -17,6 +17,7 @@ from analytics.findings import (
 )
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
+from app.knowledge.measurements import Measurements
 from app.knowledge.names import chosen, one_or_many
 from app.knowledge.repository import Repository
 from app.storage import chunks, cohorts, tasks
@@ -122,7 +123,6 @@ class Discovery:
         import numpy as np
 
         from app.discovery.evidence import Evidence, Origin
-        from app.knowledge.measurements import Measurements
 
         seen: set[str] = set()
         for cohort in [self._repository.cohort(id_) for id_ in cohort_ids]:
@@ -147,5 +147,5 @@ class Discovery:
         return self._repository.read(tasks.findings, self._repository.task(task_id).definition.id)
 
     def _classes(self, task_id: str, label: str | None) -> tuple[str, ...]:
-        classes = self._repository.task(task_id).model.classes
+        classes = tuple(self._repository.task(task_id).parameters.tree.parents)
         return (chosen(label, classes, "class"),) if label else classes

@@ -10,7 +10,7 @@ from app.errors import BadInput, Conflict, Forbidden, NotFound
 from app.knowledge import classes, erasure, labels, views
 from app.knowledge.measurements import measured
 from app.knowledge.names import chosen, stored_definition
-from app.knowledge.presenting import Presenter
+from app.knowledge.predictions import shown
 from app.knowledge.repository import Repository
 from app.knowledge.services.cohorts import Row
 from app.knowledge.services.genes import Genes
@@ -106,10 +106,11 @@ class Samples:
     def _detail(self, db: Connection, id_or_name: str) -> views.SampleDetail:
         sample = stored_sample(db, id_or_name)
         stored = tasks.diagnoses_of(db, sample.id)
-        present = Presenter(db, stored, self._repository.tasks())
         return views.SampleDetail(
             **asdict(sample),
-            diagnoses=tuple(present(one, sample.name, sample.id) for one in stored),
+            diagnoses=tuple(
+                shown(db, [(one, sample.name, sample.id) for one in stored], self._repository.tasks())
+            ),
             if_deleted=tuple(self._losses(db, sample)),
         )
 
@@ -130,7 +131,7 @@ class Samples:
     def _tests(self, wanted: SampleFilter) -> list[Callable[[StoredSample], bool]]:
         repository = self._repository
         asked = {repository.definition(wanted.task).id} if wanted.task else repository.definitions().keys()
-        modelled = {id_: task.model.classes for id_, task in repository.tasks().items()}
+        modelled = {id_: tuple(task.parameters.tree.parents) for id_, task in repository.tasks().items()}
         everyone = repository.read(samples.every) if wanted.label or wanted.call else []
         known = dict.fromkeys(label for id_, its in modelled.items() if id_ in asked for label in its)
         known |= dict.fromkeys(label for one in everyone for id_, label in one.labels.items() if id_ in asked)

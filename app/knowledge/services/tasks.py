@@ -1,13 +1,15 @@
 """Tasks: their measured performance, and other methods on them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from pathlib import Path
 
+from analytics.evaluation.performance import Validation
 from analytics.findings import Rules
 from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, DEFAULT_SELECTOR, PANEL_TOLERANCE, SELECTORS
 from app.errors import BadInput, Conflict, Forbidden, NotFound
-from app.knowledge import builtin, classes, erasure, views
+from app.knowledge import builtin, classes, erasure, models, sharing, views
 from app.knowledge.names import (
     addressable_name,
     check_task_is_free,
@@ -18,8 +20,10 @@ from app.knowledge.names import (
     stored_cohort,
     stored_definition,
 )
+from app.knowledge.reference import reference_cohorts
 from app.knowledge.repository import Repository
-from app.knowledge.requests import AddTask, Compare, FindPanel, Refit
+from app.knowledge.requests import AddTask, Compare, FindPanel, Refit, Validate
+from app.readers.files import Source, uploads
 from app.storage import cohorts, definitions, samples, tasks
 from app.storage.database import Connection
 from app.storage.documents import StoredTask, TaskDefinition, column_in
@@ -28,7 +32,30 @@ from ontology import facts
 
 
 def makes_calls(task: StoredTask) -> bool:
-    return task.model.reliable and task.definition.id not in builtin.UNPROVEN
+    return any(one.called for one in _classes(task) if not one.parent)
+
+
+def _classes(task: StoredTask) -> Iterator[views.TaskClass]:
+    tree, called = task.parameters.tree, {"": task.definition.id not in builtin.UNPROVEN}
+    for label, parent in tree.parents.items():
+        level = task.parameters.levels.get(parent)
+        called[label] = (
+            called[parent] and level is not None and level.beats_chance and label not in level.unvalidated
+        )
+        yield views.TaskClass(id=label, parent=parent or None, name=tree.name(label), called=called[label])
+
+
+def _notes(task: StoredTask) -> Iterator[str]:
+    if waiting := [label for level in task.parameters.levels.values() for label in level.unvalidated]:
+        yield (
+            f"Named only as a resemblance: {listed(waiting)}. A class is called once it has held up on a "
+            "study "
+            "that was left out, which it cannot if only one study holds it, or in a validation."
+        )
+    if column := task.definition.study_column:
+        yield f"The column {column!r} tells each sample's study, and evaluation leaves whole studies out."
+    if task.left_out:
+        yield f"Left out of this shared model, for having under five patients: {listed(task.left_out)}."
 
 
 class Tasks:
@@ -87,12 +114,13 @@ class Tasks:
                 cohort_ids,
                 columns,
                 selector,
-                _column(rows, study) if study else None,
+                _column(rows, study) if study else classes.study_column(rows, columns),
                 {cell: label for cell, label in spellings if cell != label},
             )
             if bare := [id_ for id_, table in tables.items() if not any(map(task.label, table))]:
                 raise BadInput(f"No sample of {listed(bare)} has a label in {listed(columns)}.")
             classes.check_new_task(task, definitions.inputs(db, task).census)
+            classes.learnable(task, rows, [""] * len(rows))  # refuses columns that make no tree
         return self._repository.jobs.start(AddTask(cohort_ids[0], name, task))
 
     def delete(self, task_id: str) -> None:
@@ -107,11 +135,55 @@ class Tasks:
         """Bring the task up to date. A new selector is stored at once, so no refit under way can undo it."""
         with self._repository.database.changing() as db:
             task = stored_definition(db, task_id)
+            if task_id == builtin.ATLAS:
+                raise Conflict(
+                    f"The model of {task_id!r} ships with cnskb. `cnskb task add` makes one of your own."
+                )
             if not task.cohorts:
                 raise Conflict(f"The task {task_id!r} is a model without samples, and cannot be refitted.")
             if selector is not None:
                 definitions.put(db, replace(task, selector=chosen(selector, SELECTORS, "selector")))
         return self._repository.refit(task)
+
+    def validate(self, task_id: str, cohort_id: str, label: str | None = None) -> Job:
+        """Scores the task on a stored cohort. By default the labels are in the task's own finest column."""
+        task = self._repository.task(task_id)
+        if cohort_id in task.model.reference:
+            raise BadInput(
+                f"The task {task_id!r} was fitted to {cohort_id!r}. Validate it on another cohort."
+            )
+        with self._repository.database.reading() as db:
+            rows = _table(db, cohort_id)
+            own = [one.label_columns[-1] for one in definitions.of_cohorts(db, [cohort_id])]
+        columns = dict.fromkeys(column for row in rows for column in row)
+        usual = (*task.definition.label_columns[::-1], *own, "label")
+        if not (label := label or next((one for one in usual if column_in(columns, one) in columns), None)):
+            raise BadInput(
+                f"Name the column of {cohort_id!r} that has the labels: one of {listed(columns, 30)}."
+            )
+        return self._repository.jobs.start(Validate(cohort_id, task_id, _column(rows, label)))
+
+    def validations(self, task_id: str) -> list[Validation]:
+        return list(deepcopy(self._repository.task(task_id).validations))
+
+    def export_model(self, task_id: str) -> bytes:
+        """The shareable model, as a zip."""
+        self._repository.task(task_id)
+        from app.knowledge.work.export import shareable_model  # loads scikit-learn
+
+        return shareable_model(self._repository.database, task_id)
+
+    def import_model(self, source: Source, name: str) -> views.Task:
+        check_unreserved([], [name := addressable_name(name, "task")])
+        content = uploads(source)[0].content
+        with content.open("rb") if isinstance(content, Path) else content as file:
+            task, model, findings = sharing.read_upload(file.read(sharing.MAX_MODEL_MB * 2**20 + 1), name)
+        with self._repository.database.changing() as db:
+            check_task_is_free(db, [name])
+            definitions.put(db, task.definition)
+            definitions.mark_fitted(db, name)
+            models.put(db, task, model, findings)
+        return self.get(name)
 
     def refit_outdated(self) -> list[Job]:
         return self._repository.refit_outdated()
@@ -169,7 +241,9 @@ class Tasks:
             **vars(definition),
             outdated=state.outdated,
             refitting=False,
-            notes=tuple(filter(None, [remark, *classes.notes(state.census)])),
+            notes=tuple(
+                filter(None, [remark, *classes.notes(state.census), *(_notes(task) if task else ())])
+            ),
         )
         if not task:
             return defined
@@ -177,7 +251,9 @@ class Tasks:
         return views.Task(
             **vars(defined),
             classes=model.classes,
-            cohort=model.cohort,
+            tree=tuple(_classes(task)),
+            cohort=model.cohort or None,
+            validations=task.validations,
             samples=sum(one.samples for one in task.evaluation.per_class.values()),
             reliable=model.reliable,
             makes_calls=makes_calls(task),
@@ -209,7 +285,8 @@ class Tasks:
         return deepcopy(analysis)
 
     def _cohort(self, task_id: str) -> str:
-        return self._repository.task(task_id).model.cohort
+        """For work that needs the task's samples."""
+        return reference_cohorts(self._repository.task(task_id))[0]
 
     def _selectors(self, task_id: str, names: Collection[str]) -> tuple[str, ...]:
         own = self._repository.task(task_id).definition.selector

@@ -3,7 +3,7 @@
 from app.jobs.work import Report, Result
 from app.jobs.worker import serve
 from app.knowledge import requests
-from app.knowledge.work import analyses, cohorts, fits, studies
+from app.knowledge.work import analyses, cohorts, fits, studies, validation
 from app.settings import Settings
 from app.storage.database import Database
 
@@ -18,6 +18,8 @@ def compute(request: requests.Request, database: Database, settings: Settings, r
             return Result(fits.add_task(request.definition, database, report))
         case requests.Refit():
             return Result(fits.refit(request.task, database, report))
+        case requests.Validate():
+            return Result(validation.validate_task(request, database, report))
         case requests.Compare():
             return Result(analyses.compare_methods(request, database, report))
         case requests.FindPanel():

@@ -7,17 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytics.diagnosis.fitting import TooFewPatients
-from analytics.evaluation.folds import stratified_subsample
 from analytics.experiments.comparison import compare
 from analytics.experiments.panel import minimal_panel
 from analytics.experiments.rules import learn_rules
 from analytics.findings import Rules
+from analytics.preprocessing.folds import TooFewPatients, stratified_subsample
 from analytics.types import Labels
 from app.errors import BadInput
 from app.jobs.work import Commit, Report, StaleInput
 from app.knowledge import graph
-from app.knowledge.reference import Reference
+from app.knowledge.reference import TaskReference
 from app.knowledge.requests import Compare, FindPanel
 from app.storage import tasks
 from app.storage.database import Connection, Database
@@ -71,7 +70,7 @@ def find_panel(request: FindPanel, database: Database, report: Report) -> Commit
 
 
 @_enough_patients()
-def rules_of(reference: Reference, n_genes: int) -> Rules:
+def rules_of(reference: TaskReference, n_genes: int) -> Rules:
     rows = stratified_subsample(reference.y, _RULE_SAMPLES).tolist()
     data, task = reference.data.rows(rows), reference.task
     symbols = Counter(feature.symbol for feature in data.features)
@@ -91,13 +90,13 @@ def rules_of(reference: Reference, n_genes: int) -> Rules:
     return replace(found, task=task.definition.id, rules=found.rules if task.model.reliable else ())
 
 
-def _studies(reference: Reference) -> Labels:
-    return np.array([origin.study for origin in reference.evidence().origins])
+def _studies(reference: TaskReference) -> Labels:
+    return np.asarray(reference.whole.studies)
 
 
-def _reference(database: Database, task_id: str) -> Reference:
+def _reference(database: Database, task_id: str) -> TaskReference:
     with database.reading() as db:
-        return Reference.load(db, task_id)
+        return TaskReference.load(db, task_id)
 
 
 def _saving(analysis: facts.TaskComparison | facts.TaskPanel) -> Commit:

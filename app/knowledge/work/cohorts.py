@@ -7,12 +7,14 @@ from itertools import compress
 
 import numpy as np
 
-from analytics.diagnosis.duplicates import duplicate_arrays
 from analytics.findings import Scale
+from analytics.preprocessing.duplicates import duplicate_arrays
 from analytics.statistics.scale import contradicts
 from app.discovery.follow_up import follow_up_notes
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
+from app.genes.maps import GeneMaps
+from app.genes.platforms import with_genes
 from app.jobs.work import Commit, Report, Result
 from app.knowledge import classes, graph, training
 from app.knowledge.measurements import Measurements, is_flat
@@ -39,11 +41,17 @@ def add_from_files(request: AddCohort, settings: Settings, report: Report) -> Re
         limits=Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_cells),
         is_gene=load_catalogue().is_gene,
     )
-    name, expression = request.cohort, _without_flat_samples(files.expression)
+    name, expression = (
+        request.cohort,
+        _without_flat_samples(with_genes(files.expression, GeneMaps(settings.data_dir))),
+    )
     # Two spellings of one column make one task, which the table's own spelling names.
     asked = request.labels if len(request.labels) == len(files.labels) else files.labels
+    study = classes.study_column(list(expression.attributes.values()), files.labels)
     tasks = [
-        TaskDefinition(task_id(name, spelling), f"{column} in {name}", (name,), (column,), request.selector)
+        TaskDefinition(
+            task_id(name, spelling), f"{column} in {name}", (name,), (column,), request.selector, study
+        )
         for spelling, column in zip(asked, files.labels, strict=True)
     ]
     first, *more = request.expression  # the names of many files are their samples', and must not be stored

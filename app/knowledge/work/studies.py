@@ -15,6 +15,7 @@ from app.knowledge.builtin import NORTHCOTT, POMEROY
 from app.knowledge.measurements import Measurements
 from app.knowledge.names import published_sample_id
 from app.knowledge.probes import map_stored_probes
+from app.knowledge.work.atlas import fetch_atlas
 from app.knowledge.work.cohorts import add
 from app.settings import Settings
 from app.storage import cohorts, definitions, profiles, samples, tasks
@@ -90,7 +91,12 @@ def fetch_platforms(folder: Path | None, database: Database, settings: Settings,
     return commit
 
 
-FETCHERS = {builtin.PLATFORMS: fetch_platforms, POMEROY: fetch_pomeroy, NORTHCOTT: fetch_northcott}
+FETCHERS = {
+    builtin.ATLAS_STUDY: fetch_atlas,
+    builtin.PLATFORMS: fetch_platforms,
+    POMEROY: fetch_pomeroy,
+    NORTHCOTT: fetch_northcott,
+}
 
 
 def _pomeroy(read: Sequence[StudyCohort], planned: Sequence[TaskDefinition], report: Report) -> Commit:
@@ -105,7 +111,7 @@ def _pomeroy(read: Sequence[StudyCohort], planned: Sequence[TaskDefinition], rep
             tasks.remove_members_diagnoses(db, task.id)
         for cohort in read:
             platform = profiles.add_platform(db, cohort.features)
-            cohorts.put(db, data[cohort.id].cohort)
+            cohorts.put(db, data[cohort.id].cohorts[0])
             profiles.clear(db, cohort.id)
             profiles.add(db, data[cohort.id].ids, cohort.id, platform, cohort.values)
             graph.put_changed_cohort(db, cohort.id)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
+from analytics.diagnosis.results import Diagnosis
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
 from app.server.web.plots.figure import Figure, Trace
@@ -27,7 +28,7 @@ _NOT_DRAWN = ("chance", "coverage", "scale")
 class Answer:
     """One task's answer about one sample."""
 
-    diagnosis: views.Diagnosis
+    diagnosis: Diagnosis
     task: views.Task
     genes: Figure | None
     place: Figure | None
@@ -46,7 +47,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Batch:
-    diagnoses: Sequence[views.Diagnosis]
+    diagnoses: Sequence[Diagnosis]
     task: views.Task
     map: Figure | None
 
@@ -76,7 +77,7 @@ class Report:
 
 
 def report_on_file(
-    kb: KnowledgeBase, expression: Expression, diagnoses: Sequence[views.Diagnosis], *, in_full: bool = True
+    kb: KnowledgeBase, expression: Expression, diagnoses: Sequence[Diagnosis], *, in_full: bool = True
 ) -> Report:
     """Of several samples, a summary too; or, unless `in_full`, only that."""
     first, values = diagnoses[:MOST_PLACED], expression.values[:MOST_PLACED]
@@ -103,7 +104,7 @@ class _Drawing:
     newcomers: Callable[[str], Newcomers]
     maps: dict[str, Figure] = field(default_factory=dict)
 
-    def answer(self, diagnosis: views.Diagnosis, row: int = 0) -> Answer:
+    def answer(self, diagnosis: Diagnosis, row: int = 0) -> Answer:
         task, genes, place = self.kb.tasks.get(diagnosis.task), None, None
         if _is_drawn(diagnosis, task):
             place = self._over_map(
@@ -115,9 +116,11 @@ class _Drawing:
                 genes = percentile_plots(task, values)
         return Answer(diagnosis, task, genes, place, [self.answer(one, row) for one in diagnosis.subtasks])
 
-    def batch(self, diagnoses: Sequence[views.Diagnosis]) -> Figure | None:
+    def batch(self, diagnoses: Sequence[Diagnosis]) -> Figure | None:
         task = self.kb.tasks.get(diagnoses[0].task)
         called = [one for one in diagnoses if one.call is not None]
+        if not task.cohorts:
+            return None
         places = zip(called, self.kb.charts.places(task.id, called), strict=True)
         placed = [(one, place.own) for one, place in places if place.own is not None]
         return self._over_map(task, batch_on_map(task, placed)) if placed else None
@@ -129,5 +132,10 @@ class _Drawing:
         return {"map": task.id, "data": traces, "note": self.maps[task.id]["note"]}
 
 
-def _is_drawn(diagnosis: views.Diagnosis, task: views.Task) -> bool:
-    return task.reliable and bool(diagnosis.coverage.shared) and diagnosis.refusal not in _NOT_DRAWN
+def _is_drawn(diagnosis: Diagnosis, task: views.Task) -> bool:
+    return (
+        task.reliable
+        and bool(task.cohorts)
+        and bool(diagnosis.coverage.shared)
+        and diagnosis.refusal not in _NOT_DRAWN
+    )

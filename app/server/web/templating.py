@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
-from analytics.diagnosis.chance import least_accuracy
+from analytics.evaluation.performance import least_accuracy
 from analytics.percentages import percentages
 from app import wording
 from app.server.web import addresses

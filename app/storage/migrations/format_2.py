@@ -66,6 +66,7 @@ Document = dict[str, Any]
 def upgrade(db: Connection) -> None:
     _run(db, _NEW_TABLES)
     _part_definitions_from_fits(db)
+    _give_diagnoses_their_paths(db)
     _move_labels_into_cells(db)
     _take_names_out_of_notes(db)
     _run(db, _OLD_TABLES)
@@ -84,6 +85,7 @@ def _part_definitions_from_fits(db: Connection) -> None:
         question, spellings = fit.pop("question"), _SPELLINGS.get(task, {})
         columns, current = [question.pop("label_column")], fit.pop("revision") == revisions[cohort]
         del fit["notes"]
+        fit["parameters"] = _one_level(fit["parameters"], fit["model"]["classes"])
         fit["definition"] = question | {"cohorts": [cohort], "label_columns": columns, "spellings": spellings}
         db.execute(
             "INSERT INTO new_tasks (id, title, label_columns, selector, spellings, fitted_digest) "
@@ -100,6 +102,41 @@ def _part_definitions_from_fits(db: Connection) -> None:
         db.execute("INSERT INTO task_cohorts VALUES (?, ?)", (task, cohort))
         findings = json.dumps(_findings_as_served(task, fit["model"]["reliable"], json.loads(findings)))
         db.execute("INSERT INTO fits VALUES (?, ?, ?, NULL)", (task, json.dumps(fit), findings))
+
+
+def _one_level(parameters: Document, classes: list[str]) -> Document:
+    """A flat task is a tree of one level."""
+    return {
+        "tree": {"parents": dict.fromkeys(classes, "")},
+        "levels": {"": parameters | {"classes": classes}},
+    }
+
+
+def _give_diagnoses_their_paths(db: Connection) -> None:
+    def genes(stored: list[Document]) -> list[Document]:
+        return [
+            gene | {"feature": feature["name"], "symbol": feature["symbol"], "entrez": feature["gene"]}
+            for gene in stored
+            for feature in [gene["feature"]]
+        ]
+
+    for (row,) in db.execute("SELECT rowid FROM diagnoses").fetchall():
+        old = json.loads(db.execute("SELECT document FROM diagnoses WHERE rowid = ?", (row,)).fetchone()[0])
+        prediction, twin = old["prediction"], old["duplicate_of"]
+        model, call = prediction.pop("model"), prediction["call"]
+        diagnosis = prediction | {
+            "refusal": old["refusal"],
+            "path": [call] if call else [],
+            "diagnosis": call,
+            "classes": model["classes"],
+            "important_genes": genes(prediction["important_genes"]),
+            "genes_against": genes(old["genes_against"]),
+            "neighbours": [{"id": id_, "distance": far} for id_, far in old["neighbours"].items()],
+            "coverage": old["coverage"],
+            "duplicate_of": twin and {"id": twin, "distance": 0},
+        }
+        document = json.dumps({"model": model, "diagnosis": diagnosis})
+        db.execute("UPDATE diagnoses SET document = ? WHERE rowid = ?", (document, row))
 
 
 def _findings_as_served(task: str, reliable: bool, findings: Document) -> Document:

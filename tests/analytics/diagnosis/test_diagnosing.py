@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from analytics.diagnosis.diagnoser import Diagnoser
-from analytics.diagnosis.duplicates import duplicate_arrays
 from analytics.diagnosis.fitting import fit_task
+from analytics.preprocessing.duplicates import duplicate_arrays
 
 
 def assert_same(ones, others, columns=None):

@@ -8,11 +8,11 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
 from analytics import leave_one_out, make_classifier
-from analytics.evaluation.folds import leave_one_out_folds, stratified_folds
 from analytics.evaluation.out_of_fold import out_of_fold
 from analytics.models.calibration import Calibration
 from analytics.models.ova_wwknn_bare import BareOvaWwknn
 from analytics.models.ova_wwknn_vote import Neighbourhoods
+from analytics.preprocessing.folds import leave_one_out_folds, stratified_folds
 from analytics.preprocessing.gene_space import GeneSpace
 from analytics.preprocessing.positions import GAP, TOP, rank_positions
 from analytics.selection.markers import marker_scores, markers
@@ -23,7 +23,7 @@ from analytics.selection.snr import OvaSnrSelector
 def test_a_vote_worked_by_hand():
     X = np.array([[0, 0], [2, 2], [-8, 1], [6, 1], [8, 3], [16, 2]], dtype=float)
     # No scaling between genes and no decorrelation, so distances are the plain ones but for one unit.
-    space = GeneSpace(X, np.array([0, 0, 0, 1, 1, 1]), damping=1e12, ridge=1e12)
+    space = GeneSpace.fit(X, np.array([0, 0, 0, 1, 1, 1]), damping=1e12, ridge=1e12)
     votes = Neighbourhoods(space, np.array([3, 3]), k=2).vote(np.array([[3.0, 1.0]]))
 
     # The two nearest of each class have means (1, 1) and (7, 2), and a standard deviation of 1 throughout.

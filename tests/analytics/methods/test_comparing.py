@@ -8,9 +8,9 @@ from joblib import parallel_config
 from pytest import approx
 
 from analytics import compare, learn_rules, make_classifier, minimal_panel, second_opinions
-from analytics.evaluation.folds import stratified_folds
 from analytics.evaluation.out_of_fold import out_of_fold
 from analytics.features import Feature
+from analytics.preprocessing.folds import stratified_folds
 
 
 @pytest.fixture(scope="module")

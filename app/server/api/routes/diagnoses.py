@@ -9,9 +9,9 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.datastructures import UploadFile
 
+from analytics.diagnosis.results import Diagnosis
 from app.data.bundled import EXAMPLE
 from app.errors import BadInput
-from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.builtin import DEFAULT_TASK, POSTED
 from app.knowledge.services.samples import SampleFilter
@@ -37,7 +37,7 @@ class PostedSample(BaseModel):
     attributes: dict[str, str | int | float] = Field({}, examples=[{"sex": "female", "age_years": 7}])
 
 
-class Diagnoses(Page[views.Diagnosis]):
+class Diagnoses(Page[Diagnosis]):
     notes: list[str] = Field(description="How the file was understood.")
 
 
@@ -94,7 +94,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["Diagnosis"])
 
     def answer(
-        operation: Callable[[Expression], list[views.Diagnosis]],
+        operation: Callable[[Expression], list[Diagnosis]],
         posted: list[Upload] | bytes,
         names: list[str] | None,
         listing: Listing,
@@ -144,7 +144,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
     ) -> Response:
         """Diagnose, and store each sample with its relations in the graph."""
 
-        def store_new(samples: Expression) -> list[views.Diagnosis]:
+        def store_new(samples: Expression) -> list[Diagnosis]:
             # With none left, the refusal of them all says why.
             if skip_taken and (new := samples.without(posted_names(kb))).samples:
                 samples = new
@@ -153,7 +153,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
         return answer(store_new, posted, name, listing, 201)
 
     @routes.post("/samples/{id:path}/diagnoses")
-    def renew(id: str, task: str = DEFAULT_TASK) -> views.Diagnosis:
+    def renew(id: str, task: str = DEFAULT_TASK) -> Diagnosis:
         """Diagnose a stored sample with a task's present model, and store the result."""
         return kb.diagnoses.renew(id, task)
 

@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from analytics.diagnosis.results import Diagnosis
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.builtin import DEFAULT_TASK
@@ -62,7 +63,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
         """Erase all of these samples, or none."""
         refitted(kb.samples.delete(*selection.samples))
 
-    @routes.post("/diagnoses", response_model=Page[views.Diagnosis], responses=AS_TSV)
+    @routes.post("/diagnoses", response_model=Page[Diagnosis], responses=AS_TSV)
     def renew_samples(renewal: Renewal, listing: Whole) -> Response:
         """Diagnose stored samples with a task's present model, and store each result in turn."""
         return listing([kb.diagnoses.renew(one, renewal.task) for one in renewal.samples], "diagnoses")

@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Path, Query, Request, Response
 from pydantic import BaseModel
 
+from analytics.evaluation.performance import Validation
 from analytics.findings import DiscriminantGene, Enrichment, Grouping, Network, Rules, SurvivalTest, Treatment
 from analytics.registry import DEFAULT_CLASSIFIER, DEFAULT_SELECTOR, PANEL_TOLERANCE
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
-from app.server.api.lists import AS_TSV, Page, Paged, json_response
+from app.server.api.lists import AS_TSV, Page, Paged, attachment, json_response
 from app.server.api.routes.jobs import accepted
 from app.server.api.routes.ontology import AS_RDF, described
 from app.storage.jobs import Job
@@ -29,6 +30,12 @@ class NewTask(BaseModel, extra="forbid", use_attribute_docstrings=True):
     study: str | None = None
     """The column that tells each sample's study or batch."""
     selector: str = DEFAULT_SELECTOR
+
+
+class NewValidation(BaseModel, extra="forbid", use_attribute_docstrings=True):
+    cohort: str
+    label: str | None = None
+    """The cohort's column of labels. By default, the task's own."""
 
 
 GroupName = Annotated[str | None, Query(description="Any measured gene, or any attribute.")]
@@ -85,6 +92,25 @@ def router(kb: KnowledgeBase) -> APIRouter:
     def networks(id: TaskId, listing: Paged, label: Class = None) -> Response:
         """Each class's hub genes, and their strongest co-expression."""
         return listing(kb.discovery.networks(id, label), f"{id}-networks")
+
+    @routes.get("/{id:path}/validations", response_model=Page[Validation], responses=AS_TSV)
+    def validations(id: TaskId, listing: Paged) -> Response:
+        """The task's measures on cohorts that it was not fitted to."""
+        return listing(kb.tasks.validations(id), f"{id}-validations")
+
+    @routes.post("/{id:path}/validations", status_code=202, response_model=Job)
+    def validate(id: TaskId, asked: NewValidation) -> Response:
+        """Score the task on a stored cohort."""
+        return accepted(kb.tasks.validate(id, asked.cohort, asked.label))
+
+    @routes.get(
+        "/{id:path}/model", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
+    )
+    def model(id: TaskId) -> Response:
+        """The shareable model: statistics of whole classes, with its performance and its genes."""
+        return Response(
+            kb.tasks.export_model(id), media_type="application/zip", headers=attachment(f"{id}-model.zip")
+        )
 
     @routes.get("/{id:path}/comparison")
     def comparison(id: TaskId) -> facts.TaskComparison:

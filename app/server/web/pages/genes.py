@@ -34,11 +34,11 @@ def router(kb: KnowledgeBase) -> APIRouter:
             raise
         tasks = {task.id: task for task in kb.tasks.every()}
         sets_apart = {one.task for one in gene.discriminant_for}
-        measuring = [task for task in tasks.values() if task.cohort in gene.features]
+        measuring = [task for task in tasks.values() if task.cohort and task.cohort in gene.features]
         measuring.sort(key=lambda task: (not task.reliable, task.id not in sets_apart))
         plots = []
         for task in measuring[:_TASKS_DRAWN]:
-            values = kb.charts.as_measured(task.id, gene.features[task.cohort][:_FEATURES_DRAWN])
+            values = kb.charts.as_measured(task.id, gene.features[task.cohorts[0]][:_FEATURES_DRAWN])
             reliable = task.reliable or task.id not in sets_apart
             plots.append((task, box_plots(task, values, "Expression, as measured", reliable=reliable)))
         matters_in = dict.fromkeys(one.task for one in gene.important_for if one.task in tasks)

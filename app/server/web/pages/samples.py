@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from fastapi import APIRouter, Query, Request, Response
 
+from analytics.diagnosis.results import Diagnosis
 from app.errors import BadInput, NotFound
 from app.knowledge import views
 from app.knowledge.base import KnowledgeBase
@@ -84,7 +85,7 @@ class _Row:
 
     sample: views.SampleDetail
     observed: dict[str, str]
-    calls: list[views.Diagnosis]
+    calls: list[Diagnosis]
 
     @classmethod
     def of(cls, sample: views.SampleDetail, tasks: Mapping[str, views.Task]) -> Self:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analytics.diagnosis.results import Diagnosis
 from app.knowledge import views
 from app.server.web.addresses import address
 from app.server.web.colours import INK, colours, symbols
@@ -50,7 +51,7 @@ def map_plot(task: views.Task, found: SampleMap, dimensions: int = 2) -> Figure:
     )
 
 
-def sample_on_map(diagnosis: views.Diagnosis, place: Place) -> list[Trace]:
+def sample_on_map(diagnosis: Diagnosis, place: Place) -> list[Trace]:
     rings = _points(place.neighbours[:, :2], "neighbours") | {
         "marker": {"symbol": "circle-open", "size": 16, "color": INK, "line": {"width": 0.8}},
         "hoverinfo": "skip",
@@ -64,7 +65,7 @@ def sample_on_map(diagnosis: views.Diagnosis, place: Place) -> list[Trace]:
     return [rings, star]
 
 
-def batch_on_map(task: views.Task, called: Sequence[tuple[views.Diagnosis, Vector]]) -> list[Trace]:
+def batch_on_map(task: views.Task, called: Sequence[tuple[Diagnosis, Vector]]) -> list[Trace]:
     colour = colours(task.classes)
     stars = _points(np.array([place[:2] for _, place in called]), "your samples") | {
         "text": [text(f"{one.sample}: {one.call}") for one, _ in called],

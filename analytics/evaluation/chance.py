@@ -1,4 +1,4 @@
-"""Whether a task's labels can be predicted at all: a permutation test of the whole procedure."""
+"""Whether a task's labels can be predicted at all: permutation tests, and a margin over guessing."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -6,46 +6,60 @@ from itertools import islice
 import numpy as np
 from joblib import Parallel, delayed
 
-from analytics.evaluation.folds import stratified_folds
-from analytics.evaluation.metrics import Metrics
+from analytics.evaluation.metrics import balanced_accuracy, balanced_interval
+from analytics.evaluation.performance import SIGNIFICANCE, least_accuracy
 from analytics.models.calibration import Calibration, balancing
-from analytics.models.ova_wwknn_model import Settings, held_out_scores
+from analytics.models.neighbours import NeighbourModel, Settings
+from analytics.preprocessing.folds import stratified_folds
 from analytics.preprocessing.positions import Positions
 from analytics.preprocessing.ranked import RankedCohort
 from analytics.types import Indices
 
-SIGNIFICANCE = 0.01
-# The balanced accuracy must surely lie this far along the way from guessing to perfection.
-LEAST_SKILL = 0.2
-
+# Few studies can be relabelled in only a few ways, so less is asked of a test that swaps whole studies.
+_SIGNIFICANCE_BY_STUDY = 0.05
 # The test stops after the first round if it is already lost (Besag and Clifford 1991).
 _ROUNDS, _HOPELESS, _BLOCK = (40, 159), 4, 20
-_SAMPLES, _GENES, _SELECTED, _FOLDS = 200, 2000, 80, 3
+_SAMPLES, _CLASSES, _GENES, _SELECTED, _FOLDS = 200, 8, 2000, 80, 3
 
 
-def beats_chance(p: float, measured: Metrics) -> bool:
+def beats_chance(p: float, codes: Indices, best: Indices) -> bool:
     """A task that is only just better than guessing would label patients by little more than a coin toss."""
-    return p <= SIGNIFICANCE and measured.balanced_accuracy_interval[0] > least_accuracy(
-        len(measured.per_class)
-    )
+    return p <= SIGNIFICANCE and balanced_interval(codes, best)[0] > least_accuracy(len(set(codes.tolist())))
 
 
-def least_accuracy(classes: int) -> float:
-    """What the lower end of a balanced accuracy's interval must exceed."""
-    return 1 / classes + LEAST_SKILL * (1 - 1 / classes)
+def shuffled_p(codes: Indices, best: Indices, patients: Indices) -> float:
+    """For predictions that were made without these labels, so that no model need be fitted again."""
+    if not len(codes):
+        return 1.0
+    _, firsts, patients = np.unique(patients, return_index=True, return_inverse=True)
+    observed = balanced_accuracy(codes, best)
+    others = islice(_other_labellings(codes, firsts[patients]), sum(_ROUNDS))
+    as_good = [balanced_accuracy(labels, best) >= observed for labels in others]
+    return (1 + sum(as_good)) / (1 + len(as_good))
+
+
+def may_follow_studies(codes: Indices, best: Indices, studies: Indices) -> bool:
+    """Whether no study holds two classes, and the studies are too few to rule out luck."""
+    is_mixed = len(set(zip(studies.tolist(), codes.tolist(), strict=True))) > len(set(studies.tolist()))
+    return not is_mixed and shuffled_p(codes, best, studies) > _SIGNIFICANCE_BY_STUDY
 
 
 def permutation_p(cohort: RankedCohort) -> float:
     """The share of labellings, the true one among them, that are predicted as well as the true one."""
-    sample = cohort.subsample(max(_SAMPLES, 10 * cohort.n_classes))
+    # If a few classes differ, then labels matter. Testing them all would cost the square of their number.
+    largest = np.argsort(-cohort.sizes, kind="stable")[:_CLASSES]
+    sample = cohort.only(cohort.rows[np.isin(cohort.codes[cohort.rows], largest)]).subsample(_SAMPLES)
     rows = sample.shuffled_rows()
     # Labels play no part in this choice of genes, so it favours no labelling.
     spread = sample.levels(sample.natural_curve, np.arange(sample.positions.shape[1])).var(axis=0)
     varying = spread >= np.sort(spread)[-min(_GENES, len(spread))]
-    positions, codes = sample.positions[rows][:, varying], sample.codes[rows]
+    positions, codes = (
+        sample.positions[rows][:, varying],
+        np.unique(sample.codes[rows], return_inverse=True)[1],
+    )
     _, firsts, patients = np.unique(sample.patients[rows], return_index=True, return_inverse=True)
     patients = firsts[patients]
-    settings = Settings(n_genes=max(_SELECTED // cohort.n_classes, 5), curve=sample.natural_curve)
+    settings = Settings(n_genes=max(_SELECTED // len(largest), 5), curve=sample.natural_curve)
 
     observed = _skills(positions, patients, settings, [codes])[0]
     labellings, skills = _other_labellings(codes, patients), []
@@ -67,7 +81,10 @@ def _skills(
     for codes in labellings:
         if len(tests := [test for _, test in stratified_folds(codes, patients, n_folds=_FOLDS)]) < 2:
             return [0.0] * len(labellings)
-        scores = held_out_scores(RankedCohort(positions, codes), tests, settings)
+        cohort = RankedCohort(positions, codes)
+        scores = np.concatenate(
+            [NeighbourModel.fit(cohort.without(test), settings).scores(positions[test]) for test in tests]
+        )
         tested = codes[np.concatenate(tests)]
         right = Calibration(sharpness=2).probabilities(scores)[np.arange(len(tested)), tested]
         skills.append(float(right @ balancing(tested)))

@@ -8,6 +8,10 @@ from analytics.types import Fold, Indices, Labels
 LEAVE_ONE_OUT_LIMIT = 500
 
 
+class TooFewPatients(ValueError):
+    """Nothing would be left to learn from once a patient is left out."""
+
+
 def patient_codes(n_samples: int, groups: Labels | None) -> Indices:
     """Numbers the patients from 0; without `groups`, each sample is its own patient."""
     return np.arange(n_samples) if groups is None else np.unique(groups, return_inverse=True)[1]

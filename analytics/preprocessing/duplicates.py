@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from analytics.evaluation.folds import patient_codes
 from analytics.preprocessing.positions import OFFSETS, rank_positions
 from analytics.types import Indices, Labels, Matrix, Vector
 
@@ -45,9 +44,9 @@ def duplicate_arrays(X: Matrix) -> list[tuple[int, int]]:
     return sorted(pairs)
 
 
-def kin(X: Matrix, groups: Labels | None) -> Indices:
+def patient_groups(X: Matrix, groups: Labels | None) -> Indices:
     """One number for the rows that must be left out together: a patient's, and copies of an array."""
-    patients = patient_codes(len(X), groups)
+    patients = np.arange(len(X)) if groups is None else np.unique(groups, return_inverse=True)[1]
     for one, other in duplicate_arrays(X):
         patients[patients == patients[other]] = patients[one]
     return patients
