@@ -12,10 +12,15 @@ import numpy as np
 from analytics.types import Labels, Mask, Matrix
 from app.data import bundled, downloads
 from app.genes.identifiers import is_control
+from app.genes.map_files import published_map
+from app.genes.maps import GeneMaps
+from app.genes.platforms import with_genes
 from app.knowledge.builtin import TASKS
 from app.readers.cohort import read_cohort
-from app.readers.expression import Expression
+from app.readers.expression import Expression, read_expression
 from app.reproduce.datasets import TUMOUR_TYPES, Datasets
+
+_CHIPS = {"kidney_gse781": "GPL96.rda"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,19 @@ def public(name: str) -> Cohort:
         read_cohort(folder / "expression.tsv.gz", folder / "samples.tsv", labels=["label"]).expression,
         "label",
     )
+
+
+def check(name: str) -> Cohort:
+    """A folder of checks/. Probes get their genes from the published maps."""
+    folder = data_folder() / "checks" / name
+    read = read_cohort(folder / "expression.tsv.gz", folder / "samples.tsv", labels=["label"]).expression
+    if name in _CHIPS:
+        read = with_genes(read, GeneMaps(folder, published_map(data_folder() / "platforms" / _CHIPS[name])))
+    return _of(read, "label")
+
+
+def soft_tissue_tumours() -> Cohort:
+    return _of(read_expression(data_folder() / "faults" / "soft_tissue_tumours.tsv.gz"), "label")
 
 
 @cache

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from joblib import Parallel, delayed
 
-from analytics.diagnosis.abstention import CENTROID_THRESHOLDS
+from analytics.diagnosis.abstention import CENTROID_THRESHOLDS, Policy
 from analytics.diagnosis.level import Level
 from analytics.diagnosis.model import CENTROIDS, Parameters, Reference
+from analytics.diagnosis.scope import Scope
 from analytics.diagnosis.validation import held_up
 from analytics.evaluation.chance import beats_chance, may_follow_studies, permutation_p, shuffled_p
 from analytics.models.assessment import Assessment, Coverage
@@ -180,7 +181,10 @@ def by_study(
             members = np.flatnonzero(codes >= 0).tolist()
             guesses = np.array([assessments[parent][row].best for row in members])
             confounded = may_follow_studies(codes[members], guesses, studies[members])
-            supported = [] if confounded else held_up(codes[rows], best, len(classes))
+            policy = Policy(_level(classes, codes, assessments[parent]), tree, CENTROID_THRESHOLDS, Scope())
+            tested = [assessments[parent][row] for row in rows.tolist()]
+            called = np.array([not policy.objection(one, policy.level.probabilities(one)) for one in tested], bool)
+            supported = [] if confounded else held_up(codes[rows], best, called, len(classes))
         evidence = assessments[parent]
         if several and len(set(codes[rows].tolist())) < 2:
             # No study can test this level, so only its own patients show whether its classes differ at all.

@@ -13,7 +13,8 @@ from analytics.types import Indices, Vector
 # One class's typical likeness is not taken to be under this share of the level's.
 _LOWEST_TYPICAL = 0.85
 _CENTRED_AGREEMENT = 0.15
-_UNTESTED_LAPSE = 0.1
+# For class means that no third study could calibrate. Their scores are cosines, on one scale in any task.
+_UNCALIBRATED = Calibration(sharpness=10, lapse=0.05)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +66,7 @@ class Level:
         likeness = np.maximum(typical(likenesses), _LOWEST_TYPICAL * _median(likenesses))
         if across_studies:
             likeness[:] = _median(likenesses)
-        calibration = Calibration(lapse=_UNTESTED_LAPSE)
+        calibration = _UNCALIBRATED
         if len(codes):
             weights = balancing(codes) ** (0.5 if across_studies else 1)
             shortfalls = _shortfall(likenesses, likeness[scores.argmax(axis=1)])

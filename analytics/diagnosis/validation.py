@@ -10,21 +10,21 @@ from analytics.evaluation.chance import beats_chance, shuffled_p
 from analytics.evaluation.metrics import metrics, wilson_interval
 from analytics.evaluation.performance import ClassCalls, Evaluation, Metrics
 from analytics.models.tree import ClassTree
-from analytics.types import Indices, Labels
+from analytics.types import Indices, Labels, Mask
 
 # A class holds up if so many of its samples were tested, if it was the most probable for this share of
-# them, and if this share of the samples for which it was the most probable are its own.
-_TESTED, _SENSITIVITY, _PRECISION = 3, 0.5, 0.6
+# them, and if this share of its calls were right.
+_TESTED, _SENSITIVITY, _PRECISION = 3, 0.5, 0.7
 
 
-def held_up(codes: Indices, best: Indices, n_classes: int) -> list[int]:
+def held_up(codes: Indices, best: Indices, called: Mask, n_classes: int) -> list[int]:
     """The classes of a level that were recognised in samples of another study."""
-    tested, chosen, right = (
-        np.bincount(part, minlength=n_classes) for part in (codes, best, codes[codes == best])
+    right = codes == best
+    tested, recognised, calls, right_calls = (
+        np.bincount(part, minlength=n_classes) for part in (codes, codes[right], best[called], best[called & right])
     )
-    return np.flatnonzero(
-        (tested >= _TESTED) & (right >= _SENSITIVITY * tested) & (right >= _PRECISION * chosen)
-    ).tolist()
+    enough = (tested >= _TESTED) & (recognised >= _SENSITIVITY * tested) & (right_calls > 0)
+    return np.flatnonzero(enough & (right_calls >= _PRECISION * calls)).tolist()
 
 
 def validate(
@@ -46,16 +46,13 @@ def validate(
     supported = []
     for parent, classes in tree.levels().items():
         asked = [
-            (code, classes.index(level.best))
+            (code, classes.index(level.best), level.refusal in (None, "unvalidated"))
             for one, code in zip(known, tree.codes(y, parent).tolist(), strict=True)
             for level in one.levels()
-            if code >= 0
-            and level.best
-            and (level.level or "") == parent
-            and level.refusal in (None, "uncertain", "unvalidated")
+            if code >= 0 and level.best and (level.level or "") == parent
         ]
-        pairs = np.array(asked, np.intp).reshape(-1, 2)
-        supported += [classes[code] for code in held_up(pairs[:, 0], pairs[:, 1], len(classes))]
+        truth, chosen, called = np.array(asked, np.intp).reshape(-1, 3).T
+        supported += [classes[code] for code in held_up(truth, chosen, called > 0, len(classes))]
     return evaluation, tuple(supported)
 
 

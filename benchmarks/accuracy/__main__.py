@@ -3,12 +3,16 @@
 CNSKB_TEST_DATA must name the folder of real cohorts. docs/accuracy.md holds the results.
 """
 
-from benchmarks.accuracy import across, calibration, within
+from benchmarks.accuracy import across, atlas, calibration, within
 from benchmarks.table import print_parts
 
 if __name__ == "__main__":
     print_parts(
         {
+            "atlas": atlas.left_out_studies,
+            "peers": atlas.beside_peers,
+            "classes": atlas.left_out_classes,
+            "outside": atlas.outside_the_atlas,
             "platforms": across.platforms,
             "refusals": across.refusals,
             "subtasks": across.subtasks,

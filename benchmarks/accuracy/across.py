@@ -5,12 +5,15 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
-from app.genes.any_platform import AnyPlatformDiagnoser
 
 from analytics.diagnosis.fitting import fit_task
+from analytics.diagnosis.model import Reference
 from analytics.diagnosis.results import Diagnosis
+from analytics.diagnosis.scope import Scope
 from analytics.evaluation.metrics import balanced_accuracy
 from analytics.types import Labels, Mask
+from app.diagnosis import AnyPlatformDiagnoser, atlas
+from app.genes.catalogue import load_catalogue
 from benchmarks.accuracy import peers
 from benchmarks.cohorts import Cohort, northcott, pomeroy, public
 from benchmarks.table import Table, count, share
@@ -21,13 +24,13 @@ _SVM = "Linear SVM on ranks"
 
 class Task:
     def __init__(self, reference: Cohort) -> None:
-        self.reference, self.fit = reference, fit_task(reference.X, reference.y, reference.patients)
-        self._diagnoser = AnyPlatformDiagnoser(
-            reference.features, reference.X, reference.y, self.fit.parameters, reference.patients
-        )
+        X, y, features = reference.X, reference.y, load_catalogue().features(reference.features)
+        scope = Scope.of(atlas().screen(reference.features, X), y)
+        self.reference, self.fit = reference, fit_task(X, y, reference.patients, features=features, scope=scope)
+        self._diagnoser = AnyPlatformDiagnoser(self.fit.model, Reference(X, y, reference.patients))
 
     def diagnose(self, cohort: Cohort) -> list[Diagnosis]:
-        return self._diagnoser.diagnose(cohort.features, cohort.X)
+        return self._diagnoser.diagnose_values(cohort.features, cohort.X)
 
     def best(self, cohort: Cohort) -> Labels:
         return np.array([one.best for one in self.diagnose(cohort)])

@@ -6,6 +6,7 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import linear_kernel
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -14,6 +15,7 @@ from sklearn.svm import SVC
 from analytics import make_classifier
 from analytics.types import Matrix
 
+LOGISTIC = "Logistic regression"
 _HIGHEST_LOG, _FLOOR = 100, 20
 
 
@@ -30,6 +32,15 @@ def within_cohort() -> dict[str, BaseEstimator]:
         "Linear SVM": SVC(kernel="linear", class_weight="balanced"),
         "Random forest": RandomForestClassifier(class_weight="balanced", random_state=0),
         "Logistic regression": LogisticRegression(class_weight="balanced", max_iter=1000),
+    }
+
+
+def on_the_atlas() -> dict[str, BaseEstimator]:
+    """For each sample's ranks, on all the atlas's genes."""
+    return {
+        LOGISTIC: LogisticRegression(class_weight="balanced"),
+        "Linear SVM": SVC(kernel=linear_kernel, class_weight="balanced"),
+        "Random forest": RandomForestClassifier(class_weight="balanced", random_state=0),
     }
 
 
