@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from analytics.selection.base import GeneSelector
 
 DEFAULT_CLASSIFIER = "ova-wwknn"
-DEFAULT_SELECTOR = "ova-snr"
+DEFAULT_SELECTOR = "markers"
+# What the papers' classifiers select with, unless they are told otherwise.
+_PAPERS_SELECTOR = "ova-snr"
 # The balanced accuracy that a smaller panel may lose.
 PANEL_TOLERANCE = 0.02
 
@@ -31,20 +33,21 @@ _CLASSIFIERS = {
     "newfm": "baselines.newfm.Newfm",
 }
 _SELECTORS = {
-    DEFAULT_SELECTOR: "selection.snr.OvaSnrSelector",
+    DEFAULT_SELECTOR: "selection.snr.MarkerSelector",
+    _PAPERS_SELECTOR: "selection.snr.OvaSnrSelector",
     "snr": "selection.two_group.SnrSelector",
     "t-test": "selection.two_group.TTestSelector",
     "pairwise-snr": "selection.two_group.PairwiseSnrSelector",
     "bhattacharyya": "selection.two_group.BhattacharyyaSelector",
     "two-phase": "baselines.two_phase.TwoPhaseSelector",
-    "hits": "selection.graph_ranking.HitsSelector",
-    "pagerank": "selection.graph_ranking.PageRankSelector",
+    "hits": "baselines.graph_ranking.HitsSelector",
+    "pagerank": "baselines.graph_ranking.PageRankSelector",
 }
 CLASSIFIERS = tuple(_CLASSIFIERS)
 SELECTORS = tuple(_SELECTORS)
 
 
-def make_selector(name: str = DEFAULT_SELECTOR, **settings: Any) -> GeneSelector:
+def make_selector(name: str = _PAPERS_SELECTOR, **settings: Any) -> GeneSelector:
     """A selector that scores the values as they are given; `n_genes` counts the genes of each list."""
     selector: GeneSelector = _make("selector", name, _SELECTORS, settings)
     return selector

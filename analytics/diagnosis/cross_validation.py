@@ -183,7 +183,9 @@ def by_study(
             confounded = may_follow_studies(codes[members], guesses, studies[members])
             policy = Policy(_level(classes, codes, assessments[parent]), tree, CENTROID_THRESHOLDS, Scope())
             tested = [assessments[parent][row] for row in rows.tolist()]
-            called = np.array([not policy.objection(one, policy.level.probabilities(one)) for one in tested], bool)
+            called = np.array(
+                [not policy.objection(one, policy.level.probabilities(one)) for one in tested], bool
+            )
             supported = [] if confounded else held_up(codes[rows], best, called, len(classes))
         evidence = assessments[parent]
         if several and len(set(codes[rows].tolist())) < 2:

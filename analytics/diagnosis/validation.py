@@ -21,7 +21,8 @@ def held_up(codes: Indices, best: Indices, called: Mask, n_classes: int) -> list
     """The classes of a level that were recognised in samples of another study."""
     right = codes == best
     tested, recognised, calls, right_calls = (
-        np.bincount(part, minlength=n_classes) for part in (codes, codes[right], best[called], best[called & right])
+        np.bincount(part, minlength=n_classes)
+        for part in (codes, codes[right], best[called], best[called & right])
     )
     enough = (tested >= _TESTED) & (recognised >= _SENSITIVITY * tested) & (right_calls > 0)
     return np.flatnonzero(enough & (right_calls >= _PRECISION * calls)).tolist()

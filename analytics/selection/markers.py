@@ -1,4 +1,4 @@
-"""The default's OVA-SNR: each class's markers, by a signal-to-noise ratio that favours large differences.
+"""Each class's markers, by a signal-to-noise ratio that favours large differences.
 
     score = (m_class - m_rest) / (s_class + s_rest + constant)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from analytics.selection.base import GeneSelector
+from analytics.selection.markers import marker_scores
 from analytics.selection.moments import Moments
 from analytics.types import Indices, Matrix
 
@@ -32,3 +33,10 @@ class OvaSnrSelector(GeneSelector):
 
     def score_genes(self, X: Matrix, codes: Indices) -> Matrix:
         return ova_snr(X, codes)
+
+
+class MarkerSelector(GeneSelector):
+    """The same with the ratio that the service selects by, which favours large differences."""
+
+    def score_genes(self, X: Matrix, codes: Indices) -> Matrix:
+        return marker_scores(Moments.of(X, codes))

@@ -26,7 +26,10 @@ class Task:
     def __init__(self, reference: Cohort) -> None:
         X, y, features = reference.X, reference.y, load_catalogue().features(reference.features)
         scope = Scope.of(atlas().screen(reference.features, X), y)
-        self.reference, self.fit = reference, fit_task(X, y, reference.patients, features=features, scope=scope)
+        self.reference, self.fit = (
+            reference,
+            fit_task(X, y, reference.patients, features=features, scope=scope),
+        )
         self._diagnoser = AnyPlatformDiagnoser(self.fit.model, Reference(X, y, reference.patients))
 
     def diagnose(self, cohort: Cohort) -> list[Diagnosis]:

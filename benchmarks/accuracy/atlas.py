@@ -87,9 +87,14 @@ def column(describe: Callable[[AtlasCohort], object]) -> Labels:
 
 def counted() -> tuple[Mask, Mask]:
     """The samples of genome-wide cohorts, and of the others. A patient counts once in each class."""
-    reference, is_wide = fitted()[0].reference, column(lambda one: len(one.expression.features) >= GENOME_WIDE)
+    reference, is_wide = (
+        fitted()[0].reference,
+        column(lambda one: len(one.expression.features) >= GENOME_WIDE),
+    )
     order = np.argsort(~is_wide, kind="stable")
-    firsts = order[np.unique(np.char.add(reference.whole.groups.astype(str), reference.y)[order], return_index=True)[1]]
+    firsts = order[
+        np.unique(np.char.add(reference.whole.groups.astype(str), reference.y)[order], return_index=True)[1]
+    ]
     once = np.isin(np.arange(len(order)), firsts)
     return once & is_wide, once & ~is_wide
 
@@ -103,13 +108,16 @@ def left_out_studies() -> Iterator[Table]:
         "Of those, held out from design": wide & np.isin(studies, HELD_OUT),
         "Cohorts of under 5,000 genes": narrow,
     }
-    yield Table("Each study left out", _HEADER, [found.where(rows).row(name) for name, rows in groups.items()])
+    yield Table(
+        "Each study left out", _HEADER, [found.where(rows).row(name) for name, rows in groups.items()]
+    )
     for title, values in (("class", widest), ("platform", platforms), ("study", studies)):
         rows = [found.where(wide & (values == one)).row(one) for one in np.unique(values[wide]).tolist()]
         yield Table(f"Genome-wide cohorts, by {title}", _HEADER, rows)
 
     subgroups, tumours, normal = (
-        found.where(wide & rows) for rows in (np.isin(found.labels, SUBGROUPS), widest != HOST, widest == HOST)
+        found.where(wide & rows)
+        for rows in (np.isin(found.labels, SUBGROUPS), widest != HOST, widest == HOST)
     )
     given = subgroups.each(lambda path, truth: set(path) & set(SUBGROUPS))
     rows = [
@@ -119,7 +127,11 @@ def left_out_studies() -> Iterator[Table]:
         ["Normal brain called a tumour", share(normal.called & ~normal.right)],
     ]
     yield Table("Genome-wide cohorts: subgroups, and normal brain", ("Measure", "Result"), rows)
-    yield Table("Probability of `best` at every level", ("Stated", "Mean", "Right"), list(_calibration(found.where(wide))))
+    yield Table(
+        "Probability of `best` at every level",
+        ("Stated", "Mean", "Right"),
+        list(_calibration(found.where(wide))),
+    )
 
 
 def _calibration(found: Outcomes) -> Iterator[list[str]]:
@@ -145,7 +157,11 @@ def beside_peers() -> Iterator[Table]:
         predicted, sureness, _ = peer_answers(name, TOP_LEVEL)
         right = (predicted == TREE.codes(done.reference.labels))[wide]
         rows.append([name, share(right), count(~right[np.argsort(-sureness[wide])[: own.called.sum()]])])
-    yield Table("The top level, on genome-wide cohorts", ("Method", "`best` is right", "Errors at one call rate"), rows)
+    yield Table(
+        "The top level, on genome-wide cohorts",
+        ("Method", "`best` is right", "Errors at one call rate"),
+        rows,
+    )
     theirs = sum(peer_answers(peers.LOGISTIC, parent)[2] for parent in TREE.levels())
     rows = [["cnskb", f"{seconds:.0f} s"], [f"{peers.LOGISTIC} at each level", f"{theirs:.0f} s"]]
     yield Table("Fitting and evaluating by study", ("Method", "Processor time"), rows)
@@ -169,8 +185,13 @@ def peer_answers(name: str, parent: str) -> tuple[Labels, Vector, float]:
         train, test = (codes >= 0) & (studies != study), (codes >= 0) & (studies == study)
         if len(set(codes[train].tolist())) > 1:
             model: BaseEstimator = clone(peers.on_the_atlas()[name]).fit(X[train], codes[train])
-            scores = (model.predict_proba if hasattr(model, "predict_proba") else model.decision_function)(X[test])
-            predicted[test], sureness[test] = model.classes_[scores.argmax(axis=1)], np.diff(np.sort(scores)[:, -2:])[:, 0]
+            scores = (model.predict_proba if hasattr(model, "predict_proba") else model.decision_function)(
+                X[test]
+            )
+            predicted[test], sureness[test] = (
+                model.classes_[scores.argmax(axis=1)],
+                np.diff(np.sort(scores)[:, -2:])[:, 0],
+            )
     return predicted, sureness, time.process_time() - start
 
 
@@ -189,7 +210,9 @@ def left_out_classes() -> Iterator[Table]:
             tree=TREE,
             profiles=tissue_profiles(reference.data.features),
         )
-        silent = np.array([one.call is None for one in Diagnoser.of(fit.model.shareable()).diagnose(whole.X[~rest])])
+        silent = np.array(
+            [one.call is None for one in Diagnoser.of(fit.model.shareable()).diagnose(whole.X[~rest])]
+        )
         rows.append([label, share(silent[wide[~rest]]), share(silent[narrow[~rest]])])
         everyone.append((silent[wide[~rest]], silent[narrow[~rest]]))
     rows.append(["All", *(share(np.concatenate(part)) for part in zip(*everyone, strict=True))])
@@ -223,14 +246,29 @@ def outside_the_atlas() -> Iterator[Table]:
     for name, cohort in strangers.items():
         found = _diagnose(cohort)
         hints = sorted({one.resembles for one in found if one.resembles})
-        rows.append([name, count(one.call is None for one in found), count(one.resembles for one in found), ", ".join(hints)])
+        rows.append(
+            [
+                name,
+                count(one.call is None for one in found),
+                count(one.resembles for one in found),
+                ", ".join(hints),
+            ]
+        )
     yield Table("Samples that should get no call", ("Samples", "No call", "With a hint", "Hints"), rows)
 
     mb, gtex = public("mb_gse109401"), check("gtex_brain_1000_genes")
     known = {
-        "Medulloblastoma subgroups (GSE109401)*": replace(mb, y=np.char.add("medulloblastoma-", np.char.lower(mb.y))),
+        "Medulloblastoma subgroups (GSE109401)*": replace(
+            mb, y=np.char.add("medulloblastoma-", np.char.lower(mb.y))
+        ),
         "Medulloblastoma, Hu6800 (Pomeroy C)*": c,
         "Four classes, Hu6800 (Pomeroy A)": a.where(a.y != "pnet"),
-        "Normal brain, 1,000 genes (GTEx)*": replace(gtex, y=np.where(gtex.y == "cerebellum", "normal-cerebellum", "normal-cerebrum")),
+        "Normal brain, 1,000 genes (GTEx)*": replace(
+            gtex, y=np.where(gtex.y == "cerebellum", "normal-cerebellum", "normal-cerebrum")
+        ),
     }
-    yield Table("Other cohorts of its classes", _HEADER, [Outcomes(_diagnose(one), one.y).row(name) for name, one in known.items()])
+    yield Table(
+        "Other cohorts of its classes",
+        _HEADER,
+        [Outcomes(_diagnose(one), one.y).row(name) for name, one in known.items()],
+    )

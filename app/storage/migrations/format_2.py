@@ -85,6 +85,9 @@ def _part_definitions_from_fits(db: Connection) -> None:
         question, spellings = fit.pop("question"), _SPELLINGS.get(task, {})
         columns, current = [question.pop("label_column")], fit.pop("revision") == revisions[cohort]
         del fit["notes"]
+        if question["selector"] == "ova-snr":  # the name was that of the default too
+            for settings in (question, fit["parameters"]["settings"], fit["model"]["settings"]):
+                settings["selector"] = "markers"
         fit["parameters"] = _one_level(fit["parameters"], fit["model"]["classes"])
         fit["definition"] = question | {"cohorts": [cohort], "label_columns": columns, "spellings": spellings}
         db.execute(

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.sparse import csr_array
 
 from analytics import class_networks, make_selector
-from analytics.selection.graph_ranking import stable_genes
+from analytics.baselines.graph_ranking import stable_genes
 from analytics.statistics.network.centrality import hits, pagerank
 from analytics.statistics.network.correlation import correlation_network
 

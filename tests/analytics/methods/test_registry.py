@@ -60,7 +60,10 @@ def test_settings_reach_the_selector_and_the_classifier():
     ("make", "message"),
     [
         (lambda: make_classifier("forest"), "no classifier 'forest'; choose from ova-wwknn, wwknn"),
-        (lambda: make_classifier("svm", selector="lasso"), "no selector 'lasso'; choose from ova-snr, snr"),
+        (
+            lambda: make_classifier("svm", selector="lasso"),
+            "no selector 'lasso'; choose from markers, ova-snr, snr",
+        ),
         (lambda: make_classifier("svm", k=3), "svm has no setting 'k'; its settings: C"),
     ],
 )
