@@ -5,6 +5,8 @@ from colorsys import hls_to_rgb, rgb_to_hls
 from functools import lru_cache
 from itertools import chain, cycle, zip_longest
 
+from app.knowledge import views
+
 # Okabe and Ito's palette, with indigo, crimson and olive. Those that differ in hue come first.
 _BLUE, _ORANGE, _GREEN, _PINK, _SKY, _RED, _YELLOW = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
@@ -54,6 +56,11 @@ def colours(classes: tuple[str, ...], parents: tuple[str | None, ...] = ()) -> d
     for root, members in families.items():
         chosen |= zip(members, _shades(chosen[root], len(members)), strict=True)
     return {label: chosen[label] for label in classes}
+
+
+def task_colours(task: views.Task) -> dict[str, str]:
+    """Of every class in its tree."""
+    return colours(tuple(one.id for one in task.tree), tuple(one.parent for one in task.tree))
 
 
 def _distinct(classes: Sequence[str]) -> dict[str, str]:

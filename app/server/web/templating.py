@@ -13,7 +13,7 @@ from analytics.evaluation.performance import least_accuracy
 from analytics.percentages import percentages
 from app import wording
 from app.server.web import addresses
-from app.server.web.colours import colours
+from app.server.web.colours import colours, task_colours
 from app.tables import as_record, as_rows, tsv_lines
 
 if TYPE_CHECKING:
@@ -90,6 +90,7 @@ def _environment() -> Environment:
         outside_address=addresses.outside_address,
         term_address=addresses.term_address,
         colours=colours,
+        task_colours=task_colours,
         seconds=_seconds,
         margin_missed=_margin_missed,
         saved=False,

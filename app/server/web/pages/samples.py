@@ -67,6 +67,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
             sample=sample,
             report=report_on_stored(kb, sample),
             tasks={task.id: task for task in kb.tasks.every()},
+            defined=kb.tasks.defined(),
             posted=sample.study == POSTED,
             published=any(cohort.published and cohort.study == sample.study for cohort in kb.cohorts.every()),
         )
