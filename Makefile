@@ -1,15 +1,20 @@
 PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN = $(VENV)/bin
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
 
-.PHONY: serve test lint
+.PHONY: serve test test-fast lint
 
 serve: $(VENV)/installed
 	$(BIN)/cnskb serve
 
 test: $(VENV)/installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
-		$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
+	$(PYTEST)
+
+# The tests that need no process, browser or real data, and the doctests.
+test-fast: $(VENV)/installed-dev
+	$(PYTEST) --ignore tests/system
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

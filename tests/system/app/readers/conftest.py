@@ -1,0 +1,1 @@
+from tests.fast.app.readers.conftest import cells, cohort, read, save, workbook  # noqa: F401
