@@ -16,7 +16,8 @@ from app.knowledge.base import KnowledgeBase
 from app.server.web.pages.genes import alias_notes
 from app.server.web.plots.genes import box_plots, heat_map
 from app.server.web.plots.maps import map_plot
-from app.server.web.plots.methods import comparison_plot, confusion_plot, panel_plot
+from app.server.web.plots.methods import comparison_plot, panel_plot
+from app.server.web.plots.performance import confusion_plot, confusion_rows
 from app.server.web.plots.survival import survival_plot
 from app.server.web.responses import page
 
@@ -73,13 +74,9 @@ def _map(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
 
 
 def _performance(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
-    confusion = task.performance.confusion
     return {
-        "confusion": confusion_plot(task),
-        "confusion_rows": [
-            ("observed", *task.classes),
-            *((label, *map(confusion[label].get, task.classes)) for label in task.classes),
-        ],
+        "confusion": confusion_plot(task, task.performance),
+        "confusion_rows": confusion_rows(task, task.performance),
     }
 
 

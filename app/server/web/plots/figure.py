@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analytics.features import Feature
+from app.server.web.colours import GREY
 
 if TYPE_CHECKING:
     from app.knowledge.services.charts import Shown
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
+
+DASHES = ("solid", "dash", "dot", "dashdot")
 
 _LONGEST_LABEL = 28
 _UNRELIABLE = {
@@ -74,6 +77,20 @@ def axis(title: str, **settings: object) -> dict[str, object]:
 def ticks(names: list[str]) -> dict[str, object]:
     """Names at 0, 1, 2... As categories, plotly.js would read "2" as a number and merge equal names."""
     return {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}
+
+
+def rule(name: str, x: Sequence[float], y: Sequence[float]) -> Trace:
+    """A dashed line to read the other traces against."""
+    line = {"color": GREY, "dash": "dash", "width": 1}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "x": x,
+        "y": y,
+        "line": line,
+        "hoverinfo": "skip",
+    }
 
 
 def rounded(values: ArrayLike, digits: int = 4) -> Any:
