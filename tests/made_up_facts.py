@@ -4,6 +4,7 @@ import csv
 from dataclasses import replace
 from pathlib import Path
 
+from analytics.diagnosis.results import ArmDeviation, Diagnosis, ImportantGene
 from analytics.features import Feature
 from analytics.findings import (
     AgreedGene,
@@ -22,6 +23,7 @@ from analytics.findings import (
     Treatment,
     TreatmentGroup,
 )
+from analytics.models.assessment import Coverage
 from app.data.tables import FOLDER
 from app.genes.catalogue import load_catalogue
 from ontology import facts
@@ -47,8 +49,22 @@ def model(task=TASK, classes=("GBM", AWKWARD), *, version="v2", reliable=True):
 
 def prediction(of, best, genes, *, out_of_fold=True):
     """`genes` are (feature, direction) pairs, best first."""
-    important = tuple(facts.ImportantGene(gene, n, 1 / n, way) for n, (gene, way) in enumerate(genes, 1))
-    return facts.Prediction(of, best, best, None, {best: 0.9}, important, out_of_fold)
+    important = tuple(
+        ImportantGene(gene.name, gene.symbol, gene.gene, n, 1 / n, way)
+        for n, (gene, way) in enumerate(genes, 1)
+    )
+    diagnosis = Diagnosis(
+        best=best,
+        call=best,
+        path=(best,),
+        diagnosis=best,
+        probabilities={best: 0.9},
+        classes=of.classes,
+        important_genes=important,
+        coverage=Coverage(4, 4, 4, 4),
+        out_of_fold=out_of_fold,
+    )
+    return facts.Prediction(of, diagnosis)
 
 
 def sample(id, label, genes, *, of=None, best=None, attributes=None, out_of_fold=True):
@@ -125,18 +141,26 @@ def atlas_path(label):
     return [*atlas_path(ATLAS[label]["parent"]), label] if label else []
 
 
-def atlas_prediction(of, label, genes, *, out_of_fold=True, arms=()):
-    """`genes` has a list of features for each level."""
-    top, *lower = (
-        prediction(of, call, [(gene, "up") for gene in features], out_of_fold=out_of_fold)
+def atlas_prediction(of, label, genes, *, out_of_fold=True, arms=(), unsure=False):
+    """`genes` has a list of features for each level. If `unsure`, the last level makes no call."""
+    levels = [
+        replace(
+            prediction(of, call, [(gene, "up") for gene in features], out_of_fold=out_of_fold).diagnosis,
+            level=ATLAS[call]["parent"] or None,
+        )
         for call, features in zip(atlas_path(label), genes, strict=False)
+    ]
+    if unsure:
+        levels[-1] = replace(levels[-1], call=None, reason="unsure")
+    path = tuple(level.call for level in levels if level.call)
+    return facts.Prediction(
+        of, replace(levels[0], path=path, diagnosis=path[-1], subtasks=tuple(levels[1:]), arms=arms)
     )
-    return replace(top, lower_levels=tuple(lower), arms=arms)
 
 
 def atlas():
     """A task whose classes form a tree, with no cohort, and a sample that it diagnosed."""
-    of, arms = atlas_model(), (facts.ArmChange("1p", "loss", -0.4),)
+    of, arms = atlas_model(), (ArmDeviation("1p", -0.4, "loss"),)
     made = atlas_prediction(of, "oligodendroglioma", [[GFAP]] * 4, out_of_fold=False, arms=arms)
     validation = facts.Validation(of, "mine", "label", 19, {"accuracy": 0.9, "call_rate": 0.8}, (0.7, 1.0))
     return [

@@ -6,6 +6,7 @@ import sys
 import threading
 from dataclasses import asdict
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -30,7 +31,7 @@ COHORT = MadeUp()
 X, Y = np.array(list(COHORT.values.values())), np.array(list(COHORT.labels.values()))
 CODES = np.unique(Y, return_inverse=True)[1]
 WORK = {
-    "evaluation": lambda: asdict(fit_task(X, Y)),
+    "evaluation": lambda: attrgetter("parameters", "evaluation", "diagnoses")(fit_task(X, Y)),
     "permutations": lambda: permutation_p(RankedCohort(rank_positions(X), CODES, np.arange(len(Y)))),
     "refitting in each fold": lambda: asdict(leave_one_out(make_classifier("svm"), X, Y)),
     "comparison": lambda: asdict(compare(X, Y, classifiers=["ova-wwknn", "knn", "svm"])),

@@ -90,7 +90,7 @@ def test_a_cohort_that_is_downloaded_can_be_added_again(cnskb, tmp_path):
 def test_a_stored_sample_is_shown_confirmed_and_downloaded(cnskb, tmp_path):
     cnskb("diagnose", EXAMPLE, "--store")
     cnskb("confirm", "example", "medulloblastoma")
-    assert "tumour-type: medulloblastoma" in cnskb("samples", "--study", "posted")
+    assert "cns: medulloblastoma" in cnskb("samples", "--study", "posted")
     assert "Important genes" in cnskb("samples", "example")
     cnskb("download", "sample", "example", tmp_path / "back.tsv")
     assert cnskb("diagnose", tmp_path / "back.tsv") == cnskb("diagnose", EXAMPLE)

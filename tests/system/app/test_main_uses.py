@@ -18,20 +18,21 @@ CNS = rdflib.Namespace("https://w3id.org/cnskb/cns#")
 TUMOUR_TYPES = {"medulloblastoma", "glioma", "rhabdoid", "pnet", "normal-cerebellum"}
 
 
-def post_example(server, path="/api/diagnose", **parameters):
-    return server.http.post(path, params=parameters, files={"file": EXAMPLE.read_bytes()})
+def post_example(server, path="/api/diagnose", task="tumour-type", **parameters):
+    return server.http.post(path, params={"task": task, **parameters}, files={"file": EXAMPLE.read_bytes()})
 
 
-def diagnosed(server, content, **parameters):
+def diagnosed(server, content, task):
     return (
-        server.http.post("/api/diagnose", params=parameters, files={"file": content})
+        server.http.post("/api/diagnose", params={"task": task}, files={"file": content})
         .raise_for_status()
         .json()["items"]
     )
 
 
-def test_three_tasks_work_on_first_start(bundled_server):
+def test_four_tasks_work_on_first_start(bundled_server):
     tasks = {task["id"]: task for task in bundled_server.items("/api/tasks")}
+    assert tasks.pop("cns")["makes_calls"]
     assert {id_: (set(task["classes"]), task["samples"]) for id_, task in tasks.items()} == {
         "tumour-type": (TUMOUR_TYPES, 42),
         "histology": ({"classic", "desmoplastic"}, 34),
@@ -130,6 +131,11 @@ def test_the_example_is_diagnosed_and_nothing_is_stored(bundled_server):
     assert bundled_server.http.get("/api/samples").json()["total"] == 99
 
 
+def test_by_default_the_atlas_answers(bundled_server):
+    (item,) = bundled_server.http.post("/api/diagnose", files={"file": EXAMPLE.read_bytes()}).json()["items"]
+    assert (item["task"], item["call"], item["path"][0]) == ("cns", "medulloblastoma", "medulloblastoma")
+
+
 def test_histology_follows_but_only_says_what_it_sees(bundled_server):
     (histology,) = post_example(bundled_server).json()["items"][0]["subtasks"]
     assert (histology["task"], histology["call"]) == ("histology", None)
@@ -154,9 +160,8 @@ def test_no_child_is_labelled_by_a_coin_toss(bundled_server):
 def test_a_duplicate_is_pointed_out_and_left_out(bundled_server):
     a = pomeroy_a()
     values = dict(zip(a.features, a.values[a.samples.index("Brain_MGlio_3")].tolist(), strict=True))
-    (item,) = bundled_server.http.post("/api/diagnose", json={"name": "again", "expression": values}).json()[
-        "items"
-    ]
+    again = {"name": "again", "expression": values}
+    (item,) = bundled_server.http.post("/api/diagnose?task=tumour-type", json=again).json()["items"]
     assert item["duplicate_of"]["sample"] == "Brain_MGlio_3"
     assert "Brain_MGlio_3" not in {one["sample"] for one in item["neighbours"]}
 
@@ -168,13 +173,14 @@ def test_a_glioma_gets_no_call_from_a_medulloblastoma_task(bundled_server):
     assert (item["call"], item["refusal"]) == (None, "inapplicable")
 
 
-def test_the_answer_is_the_same_rescaled_and_in_a_batch(bundled_server):
+@pytest.mark.parametrize("task", ["cns", "tumour-type"])
+def test_the_answer_is_the_same_rescaled_and_in_a_batch(bundled_server, task):
     probes, values = zip(*(line.split("\t") for line in EXAMPLE.read_text().splitlines()[1:]), strict=True)
     values = np.array(values, float)
     shuffled = np.random.default_rng(0).permutation(values)
     batch = tsv([("probe", "s1", "s2", "s3"), *zip(probes, values, np.log2(values), shuffled, strict=True)])
-    raw, logged, noise = diagnosed(bundled_server, batch)
-    (alone,) = post_example(bundled_server).json()["items"]
+    raw, logged, noise = diagnosed(bundled_server, batch, task)
+    (alone,) = post_example(bundled_server, task=task).json()["items"]
     assert raw["probabilities"] == pytest.approx(alone["probabilities"]) == logged["probabilities"]
     assert (noise["call"], noise["subtasks"]) == (None, [])
 
@@ -189,7 +195,7 @@ def test_second_opinions_say_whether_they_agree(bundled_server):
 
 def test_a_stored_sample_is_in_the_graph_also_after_a_kill(server):
     genes_before = server.items("/api/tasks/tumour-type/discriminant-genes")
-    response = post_example(server, "/api/samples")
+    response = post_example(server, "/api/samples", "cns")
     assert response.status_code == 201
     (item,) = response.json()["items"]
     query = f"SELECT ?gene {{ sample:{item['id']} cns:has_important_gene ?gene }} ORDER BY ?gene"
@@ -200,7 +206,7 @@ def test_a_stored_sample_is_in_the_graph_also_after_a_kill(server):
         for gene in one["important_genes"]
     }
     assert {row["gene"].rpartition("/")[2] for row in found} == expected
-    assert post_example(server, "/api/samples").status_code == 409
+    assert post_example(server, "/api/samples", "cns").status_code == 409
     server.kill()
     with Server(server.data_dir) as restarted:
         assert restarted.select(query) == found

@@ -106,7 +106,9 @@ def test_hubs_are_genes_of_the_bgo_and_not_the_detection_floor(lab):
 )
 def test_second_opinions_hold_on_another_platform(bundled_kb, real_data, cohort, truth):
     expression = read_expression(real_data / "cohorts" / cohort / "expression.tsv.gz")
-    found = bundled_kb.diagnoses.diagnose(expression, second_opinions=["svm", "knn", "weighted-voting"])
+    found = bundled_kb.diagnoses.diagnose(
+        expression, "tumour-type", second_opinions=["svm", "knn", "weighted-voting"]
+    )
     answers = [one.best for item in found if item.call for one in item.second_opinions if one.best]
     assert len(answers) >= len(found)
     for item in found:

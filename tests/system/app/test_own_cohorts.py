@@ -137,13 +137,13 @@ def test_a_class_with_too_few_samples_fails_the_job_and_leaves_nothing(server):
 
 
 def test_a_label_confirmed_for_a_published_task_does_not_change_its_reference(server):
-    before = server.http.get("/api/tasks/tumour-type").json()
+    before = server.http.get("/api/tasks/cns").json()
     server.http.post(
         "/api/samples", json={"name": "outsider", "expression": {"INSM1": 1, "GFAP": 2}}
     ).raise_for_status()
     answer = server.http.post("/api/samples/outsider/confirm", json={"class": "glioma"}).json()
-    assert (answer["sample"]["labels"], answer["sample"]["cohorts"]) == ({"tumour-type": "glioma"}, [])
-    assert server.http.get("/api/tasks/tumour-type").json() == before
+    assert (answer["sample"]["labels"], answer["sample"]["cohorts"]) == ({"cns": "glioma"}, [])
+    assert server.http.get("/api/tasks/cns").json() == before
 
 
 def test_other_methods_run_as_jobs_and_reach_the_graph(server):

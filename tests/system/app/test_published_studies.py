@@ -54,7 +54,9 @@ def test_histology_still_fails_on_new_patients_so_its_calls_stay_withheld(bundle
 @pytest.fixture(scope="module")
 def fetched(new_data_dir, real_data):
     with Server(new_data_dir()) as server:
-        server.http.post("/api/samples", files={"file": EXAMPLE.read_bytes()}).raise_for_status()
+        server.http.post(
+            "/api/samples?task=tumour-type", files={"file": EXAMPLE.read_bytes()}
+        ).raise_for_status()
         for study in ("pomeroy", "northcott"):
             cnskb(server.data_dir, "fetch", study, "--from", real_data / study)
         yield server
@@ -64,6 +66,7 @@ def test_fetching_replaces_the_reduced_cohorts(fetched):
     cohorts = {one["id"]: (one["samples"], one["features"]) for one in fetched.items("/api/cohorts")}
     assert (cohorts["pomeroy-a"], cohorts["pomeroy-c"]) == ((42, 7129), (60, 7129))
     tasks = {one["id"]: (one["samples"], one["reliable"]) for one in fetched.items("/api/tasks")}
+    del tasks["cns"]
     assert tasks == {
         "tumour-type": (42, True),
         "histology": (34, True),

@@ -50,9 +50,9 @@ def findings(bundled_kb, stored):
 def predictions(bundled_kb):
     with bundled_kb.database.reading() as db:
         return [
-            (sample, diagnosis.prediction)
+            (sample, prediction)
             for sample in samples.every(db)
-            for diagnosis in tasks.diagnoses_of(db, sample.id)
+            for prediction in tasks.diagnoses_of(db, sample.id)
         ]
 
 
@@ -108,7 +108,7 @@ def test_samples_with_insm1(rows, predictions):
         for sample, prediction in predictions
         if sample.attributes["tumour_type"] == "medulloblastoma"
         and prediction.model.reliable
-        and any(gene.feature.name == "M93119_at" for gene in prediction.important_genes)
+        and any(gene.feature == "M93119_at" for gene in prediction.diagnosis.important_genes)
     }
     assert sorted(rows) == sorted(expected)
     assert len(rows) >= 3
@@ -134,13 +134,15 @@ def test_markers_against_outcome(rows):
 
 def test_genes_of_a_sample(rows, predictions):
     (made,) = (
-        p for sample, p in predictions if (sample.name, p.model.task) == ("Brain_MD_33", "tumour-type")
+        p.diagnosis
+        for sample, p in predictions
+        if (sample.name, p.model.task) == ("Brain_MD_33", "tumour-type")
     )
     assert rows == [
         (
             gene.rank,
-            name(gene.feature),
-            gene.feature.name,
+            name(gene.as_feature()),
+            gene.feature,
             gene.direction,
             gene.weight,
             made.best,
@@ -153,12 +155,12 @@ def test_genes_of_a_sample(rows, predictions):
 
 def test_sample_to_gene_functions(rows, predictions):
     assert set(rows) == {
-        (name(gene.feature), term.name, term_iri(term.id))
+        (name(gene.as_feature()), term.name, term_iri(term.id))
         for sample, prediction in predictions
         if sample.name == "Brain_MD_33" and prediction.model.reliable
-        for gene in prediction.important_genes
-        if gene.feature.gene
-        for term in terms(gene.feature)
+        for gene in prediction.diagnosis.important_genes
+        if gene.entrez
+        for term in terms(gene.as_feature())
         if term.namespace == "biological_process"
     }
 
@@ -265,8 +267,8 @@ def test_diagnoses(rows):
 
 
 def test_observed_against_predicted(rows, predictions):
-    made = [(sample, it) for sample, it in predictions if it.model.task == "tumour-type" and it.best]
-    counts = Counter((sample.labels["tumour-type"], it.best) for sample, it in made)
+    made = [(sample, it.diagnosis.best) for sample, it in predictions if it.model.task == "tumour-type"]
+    counts = Counter((sample.labels["tumour-type"], best) for sample, best in made if best)
     assert rows == sorted((*pair, count) for pair, count in counts.items())
 
 
@@ -282,7 +284,7 @@ def test_provenance(rows, stored):
     assert {row[1:4] for row in mine} == {("ova-wwknn", model.version, "pomeroy-a")}
     settings = {setting: text or number for *_, setting, number, text in mine}
     assert settings.keys() == {key for key, value in model.settings.items() if value is not None}
-    assert settings["selector"] == "ova-snr"
+    assert settings["selector"] == "markers"
     assert "Pomeroy" in mine[0][4]
 
 
@@ -392,7 +394,7 @@ def important_genes(predictions):
     genes = defaultdict(set)
     for stored_sample, made in predictions:
         if made.model.reliable:
-            genes[stored_sample.name] |= {name(gene.feature) for gene in made.important_genes}
+            genes[stored_sample.name] |= {name(gene.as_feature()) for gene in made.diagnosis.important_genes}
     return genes
 
 

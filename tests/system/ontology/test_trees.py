@@ -69,9 +69,9 @@ def test_a_prediction_states_its_whole_path(graph):
 
 
 def test_a_path_ends_where_the_calls_do():
-    made = atlas_prediction(atlas_model(), "midline-glioma-h3-k27", [[GFAP], [GFAP], [GFAP], [INSM1]])
-    unsure = replace(made.lower_levels[-1], call=None, reason="unsure")
-    made = replace(made, lower_levels=(*made.lower_levels[:-1], unsure))
+    made = atlas_prediction(
+        atlas_model(), "midline-glioma-h3-k27", [[GFAP], [GFAP], [GFAP], [INSM1]], unsure=True
+    )
     graph = Graph.of(chunks_of([facts.Sample("s", "s", "posted", predictions=(made,))]))
     (finest,) = table(graph, "?class", "[] cns:has_finest_call ?class")
     assert finest[0].endswith("/paediatric-high-grade-glioma")

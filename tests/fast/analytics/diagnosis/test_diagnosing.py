@@ -6,6 +6,7 @@ import pytest
 
 from analytics.diagnosis.diagnoser import Diagnoser
 from analytics.diagnosis.fitting import fit_task
+from analytics.models.tree import TOP_LEVEL
 from analytics.preprocessing.duplicates import duplicate_arrays
 
 
@@ -15,6 +16,14 @@ def assert_same(ones, others, columns=None):
         assert one.probabilities == pytest.approx(other.probabilities, abs=1e-9)
         genes = [gene.column if columns is None else columns[gene.column] for gene in other.important_genes]
         assert [gene.column for gene in one.important_genes] == genes
+
+
+def with_level(data, **changes):
+    """A diagnoser whose top level has learned something else."""
+    parameters = data.fit.parameters
+    return Diagnoser(
+        data.X, data.y, replace(parameters, levels={TOP_LEVEL: replace(parameters.top, **changes)})
+    )
 
 
 @pytest.fixture
@@ -95,14 +104,13 @@ def test_each_kind_of_stranger_gets_its_reason(easy):
 
 
 def test_a_close_contest_is_not_called(easy):
-    flat = replace(easy.fit.parameters, calibration=replace(easy.fit.parameters.calibration, sharpness=0.01))
-    diagnosis = Diagnoser(easy.X, easy.y, flat).diagnose(easy.draw([1]))[0]
+    flat = replace(easy.fit.parameters.top.calibration, sharpness=0.01)
+    diagnosis = with_level(easy, calibration=flat).diagnose(easy.draw([1]))[0]
     assert (diagnosis.best, diagnosis.call, diagnosis.refusal) == ("b", None, "uncertain")
 
 
 def test_a_class_that_the_task_mostly_misses_is_not_called(easy):
-    weak = replace(easy.fit.parameters, sensitivity=(1, 0.25, 1))
-    first, second = Diagnoser(easy.X, easy.y, weak).diagnose(easy.draw([0, 1]))
+    first, second = with_level(easy, sensitivity=(1, 0.25, 1)).diagnose(easy.draw([0, 1]))
     assert (first.call, second.best, second.call) == ("a", "b", None)
     assert "25%" in second.reason
 
@@ -132,7 +140,7 @@ def test_a_duplicate_is_pointed_out_and_left_out(easy, copy):
     twin = copy(easy.X[[4]])
     assert duplicate_arrays(np.vstack([easy.X, twin])) == [(4, len(easy.X))]
     diagnosis = easy.diagnoser.diagnose(twin)[0]
-    assert diagnosis.duplicate_of == 4
+    assert diagnosis.duplicate_of.row == 4
     without = Diagnoser(np.delete(easy.X, 4, axis=0), np.delete(easy.y, 4), easy.fit.parameters)
     assert_same([diagnosis], without.diagnose(twin))
 

@@ -4,10 +4,11 @@ from joblib import parallel_config
 from sklearn import metrics as oracle
 
 from analytics import SELECTORS
-from analytics.diagnosis import fitting
+from analytics.diagnosis import cross_validation
 from analytics.diagnosis.diagnoser import Diagnoser
-from analytics.diagnosis.fitting import TooFewPatients, fit_task
+from analytics.diagnosis.fitting import fit_task
 from analytics.evaluation.metrics import metrics
+from analytics.preprocessing.folds import TooFewPatients
 
 
 def test_an_easy_task_is_learned(easy):
@@ -89,21 +90,26 @@ def test_values_that_never_vary_predict_nothing(easy):
 
 
 def test_a_large_cohort_is_tested_in_five_folds_and_threads_change_nothing(easy, monkeypatch):
-    monkeypatch.setattr(fitting, "LEAVE_ONE_OUT_LIMIT", 20)
+    monkeypatch.setattr(cross_validation, "LEAVE_ONE_OUT_LIMIT", 20)
     done = []
     alone = fit_task(easy.X, easy.y, progress=done.append)
-    assert alone.experiments.protocol.startswith("Stratified 5-fold")
+    assert alone.evaluation.protocol.startswith("Stratified 5-fold")
     assert done == sorted(done)
     assert done[-1] == 1
     with parallel_config("threading", n_jobs=3):
-        assert fit_task(easy.X, easy.y) == alone
+        shared = fit_task(easy.X, easy.y)
+    assert (shared.parameters, shared.evaluation, shared.diagnoses) == (
+        alone.parameters,
+        alone.evaluation,
+        alone.diagnoses,
+    )
 
 
 @pytest.mark.parametrize("selector", SELECTORS[1:])
 def test_any_selector_can_serve(generate, selector):
     data = generate(each=5, genes=120)
     fit = fit_task(data.X, data.y, selector=selector)
-    assert fit.parameters.settings["selector"] == selector
+    assert fit.parameters.top.settings["selector"] == selector
     diagnoses = Diagnoser(data.X, data.y, fit.parameters).diagnose(data.draw([0, 1, 2]))
     assert [one.best for one in diagnoses] == (list("abc") if fit.evaluation.beats_chance else [None] * 3)
 
