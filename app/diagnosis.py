@@ -1,24 +1,32 @@
 """Diagnoses samples under whatever names their platform gives to genes. It needs no data folder."""
 
+import hashlib
+import json
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from typing import Literal
 
 import numpy as np
+from pydantic_core import to_json
 
 from analytics.diagnosis.diagnoser import Diagnoser, ReferenceSource
-from analytics.diagnosis.model import TaskModel
+from analytics.diagnosis.model import Parameters, TaskModel, algorithm_version
 from analytics.diagnosis.model_file import read_model
 from analytics.diagnosis.results import Diagnosis
 from analytics.diagnosis.scope import Screen
 from analytics.types import Matrix
-from app.data.atlas import MODEL
+from app.data.atlas import ATLAS, MODEL
 from app.genes.catalogue import load_catalogue
+from app.genes.maps import GeneMaps
 from app.genes.matching import Matcher
-from app.genes.platforms import obstacle
-from app.readers.batch import check_is_expression
+from app.genes.platforms import obstacle, with_genes
+from app.readers.batch import check_is_expression, read_batch
+from app.readers.files import Source
+from app.readers.limits import Limits
 from app.readers.request import Expression
+from app.settings import MEGABYTE, Settings
 
 # Memory follows this many values, whatever the size of the file.
 _BATCH_VALUES = 4_000_000
@@ -89,6 +97,52 @@ class AnyPlatformDiagnoser:
 def atlas() -> AnyPlatformDiagnoser:
     """The shipped model."""
     return AnyPlatformDiagnoser(read_model(MODEL.read_bytes()))
+
+
+def diagnose_with_atlas(expression: Expression) -> list[Diagnosis]:
+    """What a knowledge base answers for the task `cns`, until the atlas's samples are fetched into it."""
+    with zipfile.ZipFile(MODEL) as archive:
+        version = model_version(
+            json.loads(archive.read("task.json"))["data_digest"], atlas().model.parameters
+        )
+
+    def named(level: Diagnosis, sample: str) -> Diagnosis:
+        lower = tuple(named(one, sample) for one in level.subtasks)
+        return replace(level, sample=sample, task=ATLAS, model_version=version, subtasks=lower)
+
+    return list(map(named, atlas().diagnose(expression), expression.samples, strict=True))
+
+
+def read_samples(
+    sources: Source | Sequence[Source],
+    settings: Settings,
+    names: Sequence[str] = (),
+    maps: GeneMaps | None = None,
+) -> Expression:
+    """Files, folders and zips of samples to diagnose. `names` are one for each sample, or OLD=NEW."""
+    batch = read_batch(
+        sources,
+        names=names,
+        limits=diagnosis_limits(settings),
+        dtype=np.float64,
+        is_gene=load_catalogue().is_gene,
+    )
+    # A diagnosis stores no note, so these may name samples.
+    return with_genes(replace(batch, notes=batch.named_notes), maps or GeneMaps(settings.data_dir))
+
+
+def diagnosis_limits(settings: Settings) -> Limits:
+    return Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_diagnosis_cells)
+
+
+@cache
+def algorithm() -> str:
+    """Every task's answers depend on the code, and through its scope on the atlas."""
+    return hashlib.sha256(algorithm_version().encode() + MODEL.read_bytes()).hexdigest()[:12]
+
+
+def model_version(data_digest: str, parameters: Parameters) -> str:
+    return hashlib.sha256(to_json([data_digest, parameters, algorithm()])).hexdigest()[:12]
 
 
 def _refusal(diagnosis: Diagnosis) -> Literal["coverage", "inapplicable"]:

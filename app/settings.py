@@ -1,10 +1,13 @@
 """Every setting and limit, read from `CNSKB_*` variables."""
 
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from app.errors import BadInput
 
 MEGABYTE = 2**20
 
@@ -59,3 +62,14 @@ class Settings(BaseSettings):
     """The password that `cnskb publish --user` sends."""
     mirror: str | None = None
     """A base address that replaces GitHub's for `cnskb fetch`."""
+
+
+def load_settings(**options: Any) -> Settings:
+    """An option that is given wins over its variable."""
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput(
+            f"The setting CNSKB_{str(first['loc'][0]).upper()} is wrong: {first['msg']}."
+        ) from None

@@ -147,5 +147,9 @@ class Diagnosis:
         """This level and the lower ones of the same task, widest first."""
         return (self, *(one for one in self.subtasks if one.level))
 
+    def last_called(self) -> Diagnosis:
+        """The level that ends the path, or this one if there is no call."""
+        return next((level for level in self.levels()[::-1] if level.call), self)
+
     def __str__(self) -> str:
         return f"{self.level or self.task}: {self.call or 'no call'}"

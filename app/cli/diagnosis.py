@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import DataDir, Force, Format, existing_files, html_file, knowledge_base
+from app.cli.options import DataDir, Force, Format, existing_files, html_file, knowledge_base, settings_from
 from app.cli.output import line, say, show, table, write
 
 if TYPE_CHECKING:
@@ -31,10 +31,19 @@ def diagnose(
     data_dir: DataDir = None,
 ) -> None:
     """Diagnose each sample of the files, with its own important genes."""
+    from app.data.atlas import ATLAS
+    from app.diagnosis import diagnose_with_atlas, read_samples
+    from app.storage.database import has_cohorts
+
+    settings = settings_from(data_dir=data_dir)
+    expression = read_samples(files, settings, name or ())
+    for note in expression.notes:
+        say(f"Note: {note}")
+    # The shipped model needs no knowledge base, whose first start fits the other tasks.
+    if task == ATLAS and not (store or second_opinion or report or has_cohorts(settings.data_dir, ATLAS)):
+        show(diagnose_with_atlas(expression), format, _as_text)
+        return
     with knowledge_base(data_dir) as kb:
-        expression = kb.diagnoses.read(files, name or ())
-        for note in expression.notes:
-            say(f"Note: {note}")
         operation = kb.diagnoses.store if store else kb.diagnoses.diagnose
         diagnoses = operation(expression, task, second_opinions=second_opinion or ())
         show(diagnoses, format, _as_text)
@@ -57,8 +66,7 @@ def _as_text(diagnoses: Sequence[Diagnosis]) -> None:
 
 
 def _summary(one: Diagnosis) -> tuple[object, ...]:
-    levels = one.levels()
-    last = next((level for level in levels[::-1] if level.call), one)
+    last = one.last_called()
     following = [str(other) for other in one.subtasks if not other.level]
     return (
         one.sample,
@@ -67,7 +75,7 @@ def _summary(one: Diagnosis) -> tuple[object, ...]:
         last.probabilities.get(last.best or ""),
         ", ".join(filter(None, [" > ".join(one.path), *following])),
         ", ".join(map(str, one.second_opinions)),
-        levels[-1].reason,
+        one.levels()[-1].reason,
     )
 
 

@@ -46,19 +46,9 @@ def html_file(help: str) -> Any:
 
 
 def settings_from(**options: Any) -> Settings:
-    """An option that is given wins over its variable."""
-    from pydantic import ValidationError
+    from app.settings import load_settings  # loads pydantic, which `--help` does without
 
-    from app.errors import BadInput
-    from app.settings import Settings
-
-    try:
-        return Settings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(
-            f"The setting CNSKB_{str(first['loc'][0]).upper()} is wrong: {first['msg']}."
-        ) from None
+    return load_settings(**options)
 
 
 def knowledge_base(data_dir: Path | None) -> KnowledgeBase:

@@ -4,7 +4,8 @@ from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from app.knowledge import builtin, graph, models, upgrade
+from app.diagnosis import algorithm
+from app.knowledge import builtin, graph, upgrade
 from app.knowledge.repository import Repository
 from app.knowledge.services.cohorts import Cohorts
 from app.knowledge.services.diagnoses import Diagnoses
@@ -66,7 +67,7 @@ def _prepare(database: Database) -> None:
     with database.reading() as db:
         rendered = graph.is_current(db)
         algorithms = tasks.algorithms(db)
-        renewed = builtin.ATLAS in algorithms and set(algorithms.values()) == {models.algorithm()}
+        renewed = builtin.ATLAS in algorithms and set(algorithms.values()) == {algorithm()}
         installed = any(cohort.study == builtin.POMEROY for cohort in cohorts.every(db).values())
     if not (rendered and renewed):
         with database.changing() as db:

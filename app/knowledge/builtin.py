@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from pydantic import TypeAdapter
 
 from analytics.diagnosis.results import Diagnosis
+from app.data import atlas
 from app.data.tables import FOLDER
 from app.storage.documents import TaskDefinition
 
-ATLAS, ATLAS_STUDY, ATLAS_PREFIX = "cns", "atlas", "atlas-"
+ATLAS, ATLAS_STUDY, ATLAS_PREFIX = atlas.ATLAS, "atlas", "atlas-"
 """The task, the name under which it is fetched, and the start of its cohorts' and studies' names."""
 POMEROY = "pomeroy-2002"
 PLATFORMS = "platforms"  # fetched like a study, but holds maps to genes

@@ -1,13 +1,11 @@
 """A task's fitted model in the record: its version, its file, and how it is made again without a refit."""
 
-import hashlib
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
-from analytics.diagnosis.model import NEIGHBOURS, Parameters, TaskModel, algorithm_version
+from analytics.diagnosis.model import NEIGHBOURS, Parameters, TaskModel
 from analytics.diagnosis.model_file import read_model, write_model
 from analytics.diagnosis.scope import Scope
 from analytics.findings import Findings
@@ -15,8 +13,7 @@ from analytics.models.centroid import CentroidModel
 from analytics.models.centroid_fit import CentroidTrainer
 from analytics.preprocessing.folds import stratified_subsample
 from analytics.types import Labels
-from app.data.atlas import MODEL
-from app.diagnosis import atlas
+from app.diagnosis import algorithm, atlas, model_version
 from app.genes.catalogue import load_catalogue
 from app.genes.matching import Matcher
 from app.knowledge import builtin, graph
@@ -24,22 +21,16 @@ from app.knowledge.measurements import Measurements
 from app.knowledge.reference import TaskReference
 from app.storage import tasks
 from app.storage.database import Connection
-from app.storage.documents import StoredTask, encode
+from app.storage.documents import StoredTask
 
 # Enough to tell what a task's classes are, however large it is.
 _SCREENED_SAMPLES = 600
 
 
-@cache
-def algorithm() -> str:
-    """Every task's answers depend on the code, and through its scope on the atlas."""
-    return hashlib.sha256(algorithm_version().encode() + MODEL.read_bytes()).hexdigest()[:12]
-
-
 def stamped(task: StoredTask) -> StoredTask:
     """With the version that its data, its parameters and today's algorithm give."""
-    version = hashlib.sha256(encode([task.model.data_digest, task.parameters, algorithm()]).encode())
-    return replace(task, model=replace(task.model, version=version.hexdigest()[:12]), algorithm=algorithm())
+    version = model_version(task.model.data_digest, task.parameters)
+    return replace(task, model=replace(task.model, version=version), algorithm=algorithm())
 
 
 def scope_of(data: Measurements, widest: Labels) -> Scope:

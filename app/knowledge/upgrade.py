@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from app.data.atlas import MODEL
+from app.diagnosis import algorithm
 from app.errors import Conflict
 from app.knowledge import builtin, models, sharing
 from app.knowledge.builtin import ATLAS
@@ -15,7 +16,7 @@ def renew_models(db: Connection) -> None:
     """Each gets a new version at once. One with cohorts is evaluated anew at its next refit."""
     _install_atlas(db)
     for task_id, task in tasks.every(db).items():
-        if task.algorithm == models.algorithm():
+        if task.algorithm == algorithm():
             continue
         findings = tasks.findings(db, task_id)
         if not task.definition.cohorts:
@@ -36,7 +37,7 @@ def renew_models(db: Connection) -> None:
 def _install_atlas(db: Connection) -> None:
     """With its samples, if they were fetched. Their own diagnoses are renewed by fetching again."""
     old = tasks.find(db, ATLAS)
-    if old and old.algorithm == models.algorithm():
+    if old and old.algorithm == algorithm():
         return
     task, model, findings = sharing.read_shared(MODEL.read_bytes(), ATLAS)
     declared = builtin.TASKS[ATLAS]

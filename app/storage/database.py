@@ -142,6 +142,15 @@ def open_database(folder: Path) -> Database:
     return database
 
 
+def has_cohorts(folder: Path, task_id: str) -> bool:
+    """Whether the folder has samples for this task. It makes, migrates and loads nothing."""
+    path = folder / FILE_NAME
+    if not path.exists() or format_of(path) < 2:
+        return False
+    with storage_errors(path), closing(_connect(path)) as db:
+        return db.execute("SELECT 1 FROM task_cohorts WHERE task = ?", (task_id,)).fetchone() is not None
+
+
 def setting_up(folder: Path) -> AbstractContextManager[object]:
     """Keeps two processes that start together from both doing the first start's work."""
     from filelock import FileLock  # query workers load this module, and never set up

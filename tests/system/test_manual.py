@@ -69,7 +69,9 @@ def test_the_tutorial(follow, tmp_path):
 
 
 def test_the_python_examples(data_dir, tmp_path):
-    output = printed([sys.executable, "-c", "\n".join(blocks("docs/api.md", "python"))], data_dir, tmp_path)
+    output = printed(
+        [sys.executable, "-c", "\n".join(blocks("docs/python.md", "python"))], data_dir, tmp_path
+    )
     assert output.splitlines()[-1].startswith("medulloblastoma ")
 
 

@@ -6,10 +6,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-import numpy as np
-
 from analytics.diagnosis.results import Diagnosis, SecondOpinion
 from analytics.registry import CLASSIFIERS
+from app.diagnosis import read_samples
 from app.errors import Conflict, NotFound
 from app.genes.catalogue import load_catalogue
 from app.genes.maps import GeneMaps
@@ -22,11 +21,8 @@ from app.knowledge.names import addressable_name, chosen, listed
 from app.knowledge.predictions import shown
 from app.knowledge.repository import Repository
 from app.knowledge.services.samples import stored_sample
-from app.readers.batch import read_batch
 from app.readers.files import Source
-from app.readers.limits import Limits
 from app.readers.request import Expression
-from app.settings import MEGABYTE
 from app.storage import profiles, samples, tasks
 from app.storage.database import Connection
 from ontology.facts import Prediction
@@ -38,12 +34,7 @@ class Diagnoses:
 
     def read(self, sources: Source | Sequence[Source], names: Sequence[str] = ()) -> Expression:
         """Files, folders and zips of samples to diagnose. `names` are one for each sample, or OLD=NEW."""
-        settings = self._repository.settings
-        limits = Limits(settings.max_unpacked_mb * MEGABYTE, settings.max_diagnosis_cells)
-        batch = read_batch(
-            sources, names=names, limits=limits, dtype=np.float64, is_gene=load_catalogue().is_gene
-        )
-        return self.with_genes(replace(batch, notes=batch.named_notes))  # a diagnosis stores none of them
+        return read_samples(sources, self._repository.settings, names)
 
     def with_genes(self, expression: Expression) -> Expression:
         """Probes get their genes and transcripts are summed, by the data folder's maps. `read` does this."""
