@@ -68,6 +68,19 @@ class Jobs:
             waiting = (job for job in self.unfinished() if job.id in same and job.status == "queued")
             return next(waiting, None) or self._queue(work)
 
+    def when_done(self, job_id: str, then: Callable[[], object]) -> None:
+        """Calls `then` once a job that was queued here has succeeded, which it may have already."""
+
+        def follow(_: object = None) -> None:
+            with suppress(UserError):  # the job was removed, or the record is closed
+                if self.get(job_id, details=False).status == "done":
+                    then()
+
+        if run := self._runs.get(job_id):
+            run.add_done_callback(follow)
+        else:
+            follow()
+
     def get(self, job_id: str, *, details: bool = True) -> Job:
         """`details` are for those who may add data."""
         self._sweep()

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Self
 from app.diagnosis import algorithm
 from app.knowledge import builtin, graph, upgrade
 from app.knowledge.repository import Repository
+from app.knowledge.services.class_means import ClassMeans
 from app.knowledge.services.cohorts import Cohorts
 from app.knowledge.services.diagnoses import Diagnoses
 from app.knowledge.services.discovery import Discovery
 from app.knowledge.services.genes import Genes
 from app.knowledge.services.ontology import Ontology
 from app.knowledge.services.platforms import Platforms
+from app.knowledge.services.published import Published
 from app.knowledge.services.samples import Samples
 from app.knowledge.services.tasks import Tasks
 from app.settings import Settings
@@ -35,8 +37,10 @@ class KnowledgeBase:
         self.jobs, self.graph = repository.jobs, repository.graph
         self.tasks = Tasks(repository)
         self.discovery = Discovery(repository)
+        self.class_means = ClassMeans(repository)
         self.genes = Genes(repository)
         self.cohorts = Cohorts(repository)
+        self.published = Published(repository)
         self.platforms = Platforms(repository)
         self.samples = Samples(repository, self.genes)
         self.diagnoses = Diagnoses(repository)

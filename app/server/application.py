@@ -11,7 +11,18 @@ from app.knowledge.base import KnowledgeBase
 from app.server.access import Access
 from app.server.api import problems, sparql
 from app.server.api.fields import refuse_unknown
-from app.server.api.routes import cohorts, diagnoses, genes, jobs, models, ontology, platforms, samples, tasks
+from app.server.api.routes import (
+    cohorts,
+    diagnoses,
+    genes,
+    jobs,
+    models,
+    ontology,
+    platforms,
+    published,
+    samples,
+    tasks,
+)
 from app.server.guard import Guard
 from app.server.web import site
 from app.server.web.responses import respond
@@ -32,7 +43,7 @@ def create_app(kb: KnowledgeBase, access: Access) -> FastAPI:
         kb.database.counter()
         return {"status": "ready"}
 
-    for resource in (tasks, models, diagnoses, samples, genes, cohorts, platforms, jobs, ontology):
+    for resource in (tasks, models, diagnoses, samples, genes, cohorts, published, platforms, jobs, ontology):
         app.include_router(resource.router(kb), dependencies=[Depends(refuse_unknown)])
     app.include_router(sparql.router(kb.ontology.queries))
     for pages in site.routers(kb, access):

@@ -22,6 +22,7 @@ from app.knowledge.names import (
 )
 from app.knowledge.repository import Repository
 from app.knowledge.requests import AddCohort, Fetch
+from app.knowledge.services.published import SUBJECTS
 from app.readers.files import Source, Upload, uploads
 from app.storage import cohorts, definitions, profiles, samples, tasks
 from app.storage.database import Connection
@@ -80,10 +81,9 @@ class Cohorts:
         return self._repository.jobs.start(work)
 
     def fetch(self, study: views.Study, folder: Path | str | None = None) -> Job:
-        study_id = {"atlas": builtin.ATLAS_STUDY, "pomeroy": builtin.POMEROY, "northcott": builtin.NORTHCOTT}[
-            study
-        ]
-        return self._repository.jobs.start(Fetch(study_id, Path(folder).absolute() if folder else None))
+        return self._repository.jobs.start(
+            Fetch(SUBJECTS[study], Path(folder).absolute() if folder else None)
+        )
 
     def delete(self, cohort_id: str) -> list[Job]:
         """Returns the jobs that refit the tasks which have other cohorts too."""

@@ -15,12 +15,15 @@ from analytics.findings import (
     SurvivalTest,
     Treatment,
 )
+from analytics.models.tree import TOP_LEVEL
 from app.errors import BadInput
 from app.genes.catalogue import load_catalogue
 from app.knowledge.measurements import Measurements
 from app.knowledge.names import chosen, one_or_many
+from app.knowledge.reference import TaskReference, reference_cohorts, reference_labels
 from app.knowledge.repository import Repository
-from app.storage import chunks, cohorts, tasks
+from app.storage import chunks, cohorts, samples, tasks
+from app.storage.database import Connection
 from ontology import queries
 from ontology.store.graph import Graph
 
@@ -98,6 +101,35 @@ class Discovery:
         (evidence,) = self._cohorts([cohort_id])
         return survival_asked(evidence, by, name, (), Endpoint(endpoint, time, event))
 
+    def class_survival(self, task_id: str, parent: str = TOP_LEVEL) -> SurvivalTest | None:
+        """Between the classes of one level, if any has follow-up. It reads no expression values."""
+        repository = self._repository
+        reference_cohorts(task := repository.task(task_id))
+
+        def compare() -> SurvivalTest | None:
+            import numpy as np
+
+            from app.discovery.follow_up import Endpoint
+            from app.discovery.survival import STORED_POINTS, Patients
+
+            with repository.database.reading() as db:
+                observed, stored = reference_labels(db, task), cohorts.every(db)
+                rows = samples.with_ids(db, list(observed))
+            members, ids = set(task.model.reference), tuple(observed)
+            homes = tuple(stored[min(members.intersection(rows[id_].cohorts))] for id_ in ids)
+            data = Measurements(
+                homes, ids, tuple(rows[id_].attributes for id_ in ids), (), np.empty((len(ids), 0))
+            )
+            evidence = TaskReference(task, data, np.array(list(observed.values()))).evidence(parent)
+            patients = Patients(evidence, Endpoint(), STORED_POINTS)
+            return patients.by_attribute("class") if patients.rows else None
+
+        return repository.remembered(("class survival", task_id, parent), compare)
+
+    def endpoints(self, cohort_id: str) -> list[str]:
+        """Those for which a cohort has times and events, such as `os` and `pfs`."""
+        return list(self._repository.read(_endpoints, self._repository.cohort(cohort_id).id))
+
     def cox(
         self,
         cohort_ids: str | Sequence[str],
@@ -149,3 +181,10 @@ class Discovery:
     def _classes(self, task_id: str, label: str | None) -> tuple[str, ...]:
         classes = tuple(self._repository.task(task_id).parameters.tree.parents)
         return (chosen(label, classes, "class"),) if label else classes
+
+
+def _endpoints(db: Connection, cohort_id: str) -> tuple[str, ...]:
+    from app.discovery.follow_up import endpoints
+
+    rows = samples.with_ids(db, cohorts.members(db, cohort_id)).values()
+    return tuple(endpoints([sample.attributes for sample in rows])) if rows else ()

@@ -3,6 +3,7 @@
 from urllib.parse import quote, urlencode
 
 from analytics.features import Feature
+from app.knowledge.builtin import ATLAS
 from app.knowledge.services.genes import gene_id
 from ontology.vocabulary import segment
 
@@ -15,6 +16,15 @@ def address(*path: str, **parameters: object) -> str:
 
 def gene_address(feature: str, entrez: str | None) -> str:
     return address("genes", gene_id(Feature(feature, entrez)))
+
+
+def class_address(task_id: str, label: str) -> str:
+    return address("atlas", label) if task_id == ATLAS else address("tasks", task_id, **{"class": label})
+
+
+def ontology_address(curie: str) -> str:
+    """Of a term of MONDO, NCIt or any other OBO ontology."""
+    return "https://purl.obolibrary.org/obo/" + quote(curie.replace(":", "_"))
 
 
 _OUTSIDE = {

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import pyoxigraph as ox
 
 from app.knowledge.base import KnowledgeBase
-from app.server.web.addresses import address, gene_address
+from app.server.web.addresses import address, class_address, gene_address
 from ontology.store.messages import Answer
 from ontology.vocabulary import BGO, CNS, PREFIXES, RESOURCES
 
@@ -125,7 +125,7 @@ def _link(iri: str) -> str | None:
         case kind, id_ if kind in _PAGES:
             return address(_PAGES[kind], id_)
         case "class", task, label:
-            return address("tasks", task, **{"class": label})
+            return class_address(task, label)
         case "gene" | "feature", "unmapped", name:
             return gene_address(name, None)
         case ("gene" | "bgo-gene", entrez) | ("feature", entrez, _):

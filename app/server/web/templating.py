@@ -13,6 +13,7 @@ from analytics.evaluation.performance import least_accuracy
 from analytics.percentages import percentages
 from app import wording
 from app.server.web import addresses
+from app.server.web.classes import children, lineage, outline
 from app.server.web.colours import colours, task_colours
 from app.tables import as_record, as_rows, tsv_lines
 
@@ -87,10 +88,15 @@ def _environment() -> Environment:
     environment.globals.update(
         address=addresses.address,
         gene_address=addresses.gene_address,
+        class_address=addresses.class_address,
+        ontology_address=addresses.ontology_address,
         outside_address=addresses.outside_address,
         term_address=addresses.term_address,
         colours=colours,
         task_colours=task_colours,
+        subclasses=children,
+        lineage=lineage,
+        outline=outline,
         seconds=_seconds,
         margin_missed=_margin_missed,
         saved=False,

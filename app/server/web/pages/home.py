@@ -4,14 +4,15 @@ from contextlib import suppress
 
 from fastapi import APIRouter, Request, Response
 
+from app.data.atlas.studies import atlas_studies
 from app.errors import NotFound
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.builtin import POSTED
+from app.knowledge.builtin import ATLAS, POSTED, TASKS
 from app.knowledge.services.samples import SampleFilter
 from app.server.web.pages.genes import alias_notes
 from app.server.web.responses import page
 
-_SAMPLES_SHOWN = 50
+_SAMPLES_SHOWN, _TASKS_SHOWN = 50, 3
 
 
 def router(kb: KnowledgeBase) -> APIRouter:
@@ -19,14 +20,16 @@ def router(kb: KnowledgeBase) -> APIRouter:
 
     @routes.get("/")
     def home(request: Request) -> Response:
-        samples = kb.samples.find()
+        calling = [task for task in reversed(kb.tasks.every()) if task.makes_calls and task.id != ATLAS]
         return page(
             request,
             "home.html",
-            tasks=kb.tasks.every(),
-            cohorts=kb.cohorts.every(),
-            samples=len(samples),
-            posted=sum(sample.study == POSTED for sample in samples),
+            atlas=kb.tasks.get(ATLAS),
+            studies=len(atlas_studies()),
+            tasks=sorted(calling, key=lambda task: task.id in TASKS)[:_TASKS_SHOWN],
+            all_tasks=len(kb.tasks.defined()),
+            cohorts=len(kb.cohorts.every()),
+            posted=len(kb.samples.find(SampleFilter(study=POSTED))),
         )
 
     @routes.get("/search")

@@ -1,6 +1,6 @@
 """The list of samples, and a sample's page."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -32,6 +32,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
             found, error = kb.samples.find(wanted), None
         except (BadInput, NotFound) as refusal:
             found, error = [], str(refusal)
+        classes = [one for task in tasks.values() for one in task.tree]
         return page(
             request,
             "samples.html",
@@ -45,8 +46,8 @@ def router(kb: KnowledgeBase) -> APIRouter:
             aliases=alias_notes(kb, wanted.gene) if wanted.gene and not error else [],
             filters=wanted.model_dump(by_alias=True, exclude_defaults=True),
             tasks=tasks,
-            classes=_classes(tasks.values()),
-            calls=[*_classes(task for task in tasks.values() if task.makes_calls), NO_CALL],
+            classes=list(dict.fromkeys(one.id for one in classes)),
+            calls=[*dict.fromkeys(one.id for one in classes if one.called), NO_CALL],
             studies=list(dict.fromkeys([*(cohort.study for cohort in kb.cohorts.every()), POSTED])),
         )
 
@@ -93,14 +94,14 @@ class _Row:
         by_task = {one.task: one for one in sample.diagnoses}
         return cls(
             sample,
-            {id_: sample.labels[id_] for id_ in tasks if id_ in sample.labels},
+            {id_: sample.labels[id_] for id_ in tasks if id_ in sample.labels} | sample.labels,
             [by_task[id_] for id_, task in tasks.items() if task.makes_calls and id_ in by_task],
         )
 
     @property
     def columns(self) -> dict[str, object]:
         """As shown, and then a column for each task and attribute."""
-        calls = {one.task: (one.call or NO_CALL) + " (stale)" * one.stale for one in self.calls}
+        calls = {one.task: (one.diagnosis or NO_CALL) + " (stale)" * one.stale for one in self.calls}
         return {
             "sample": self.sample.name,
             "id": self.sample.id,
@@ -119,7 +120,3 @@ def _filter_of(request: Request) -> SampleFilter:
     return SampleFilter.model_validate(
         given | {"attribute": list(filter(None, request.query_params.getlist("attribute")))}
     )
-
-
-def _classes(tasks: Iterable[views.Task]) -> list[str]:
-    return list(dict.fromkeys(label for task in tasks for label in task.classes))

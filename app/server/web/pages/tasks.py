@@ -1,71 +1,125 @@
-"""A task's pages. Each view is a page of its own, which works out only what it shows."""
+"""The list of tasks, and a task's pages. Each view is a page of its own, and works out only what it shows."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import zip_longest
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from analytics.findings import SurvivalTest
+from analytics.diagnosis.model import NEIGHBOURS
+from analytics.findings import DiscriminantGene
 from analytics.registry import CLASSIFIERS, SELECTORS
-from app.errors import BadInput, NotFound
-from app.knowledge import views
+from app.errors import NotFound
+from app.knowledge import builtin, views
 from app.knowledge.base import KnowledgeBase
-from app.server.web.pages.genes import alias_notes
+from app.knowledge.names import chosen
+from app.knowledge.services.genes import gene_id
+from app.knowledge.services.samples import SampleFilter
+from app.server.web.classes import best_genes, children, lineage
+from app.server.web.pages.cohorts import table_columns
+from app.server.web.pages.survival import Split, survival_view
+from app.server.web.plots.classes import means_heat_map, means_rows
 from app.server.web.plots.genes import box_plots, heat_map
 from app.server.web.plots.maps import map_plot
 from app.server.web.plots.methods import comparison_plot, panel_plot
-from app.server.web.plots.performance import confusion_plot, confusion_rows
-from app.server.web.plots.survival import survival_plot
+from app.server.web.plots.performance import calibration_plot, confusion_plot, confusion_rows, roc_plot
 from app.server.web.responses import page
 
-Values = dict[str, object]
+type Values = dict[str, object]
 
-_HEAT_MAP_GENES, _BOX_PLOTS, _CURVES = 50, 10, 4
+_HEAT_MAP_GENES, _MEANS_GENES, _BOX_PLOTS = 50, 30, 10
+_NEED_SAMPLES = ("map", "survival", "methods")
 
 
-class Wanted(BaseModel):
-    view: Literal["genes", "map", "performance", "functions", "survival", "methods"] = "genes"
+class Wanted(Split):
+    """`validation` is the place of one of the task's, to be shown in full."""
+
+    view: Literal["genes", "map", "performance", "functions", "survival", "methods", "model"] = "genes"
     label: str | None = Field(None, alias="class")
-    by: Literal["attribute or gene", "attribute", "gene"] = "attribute or gene"
-    name: str = ""
-    test: int | None = Field(None, ge=0)
     rules: int | None = Field(None, ge=1, le=20)
+    validation: int | None = Field(None, ge=0)
 
 
 def router(kb: KnowledgeBase) -> APIRouter:
-    routes = APIRouter()
+    routes = APIRouter(prefix="/tasks")
 
-    @routes.get("/tasks/{id:path}")
+    @routes.get("")
+    def list_tasks(request: Request) -> Response:
+        return page(
+            request,
+            "tasks.html",
+            tasks=sorted(kb.tasks.defined(), key=lambda one: not getattr(one, "makes_calls", False)),
+            cohorts=sorted(kb.cohorts.every(), key=lambda cohort: cohort.published),
+            columns=table_columns(kb),
+            selectors=SELECTORS,
+            running=[job for job in kb.jobs.unfinished() if job.tasks],
+        )
+
+    @routes.get("/{id:path}")
     def task_page(request: Request, id: str, wanted: Annotated[Wanted, Query()]) -> Response:
-        task = kb.tasks.get(id)
-        values = _VIEWS[wanted.view](kb, task, wanted)
-        return page(request, f"task/{wanted.view}.html", task=task, wanted=wanted, **values)
+        task, values = kb.tasks.describe(id), dict[str, object]()
+        if not isinstance(task, views.Task):
+            view = "without-model"
+        elif wanted.view in _NEED_SAMPLES and not task.cohorts:
+            view = "without-samples"
+        else:
+            view, values = wanted.view, _VIEWS[wanted.view](kb, task, wanted)
+        return page(
+            request,
+            f"task/{view}.html",
+            task=task,
+            wanted=wanted,
+            built_in=id in builtin.TASKS,
+            atlas=kb.published.get("atlas") if id == builtin.ATLAS else None,
+            jobs=[job for job in kb.jobs.unfinished() if id in job.tasks],
+            **values,
+        )
 
     return routes
 
 
 def _genes(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
-    genes = kb.discovery.discriminant_genes(task.id, wanted.label)
-    by_class = {label: [gene for gene in genes if gene.label == label] for label in task.classes}
-    if not genes:
-        return {"genes": [], "without": [wanted.label] if wanted.label else task.classes}
-    best_first = [gene for turn in zip_longest(*by_class.values()) for gene in turn if gene]
+    """Of one class, or of all those of the top level."""
+    label = wanted.label and chosen(wanted.label, [one.id for one in task.tree], "class")
+    path = lineage(task, label)
+    level = [one.id for one in children(task, path[-1].parent if path else None)]
+    found = kb.discovery.discriminant_genes(task.id, label)
+    genes = [gene for one in level for gene in found if gene.label == one]
+    with_genes = {gene.label for gene in genes}
+    return {
+        "lineage_shown": path,
+        "genes": genes,
+        "without": [one for one in ([label] if label else level) if one not in with_genes],
+    } | (_gene_plots(kb, task, genes, level) if genes else {})
+
+
+def _gene_plots(
+    kb: KnowledgeBase, task: views.Task, genes: list[DiscriminantGene], level: list[str]
+) -> Values:
+    """Values as measured are drawn only from one study, since those of several share no unit."""
 
     def best(count: int) -> list[str]:
-        """Each class in turn gives its next gene; then they are grouped by class, and up before down."""
-        chosen = sorted(best_first[:count], key=lambda gene: (gene.label, gene.direction != "up"))
-        return list(dict.fromkeys(gene.feature for gene in chosen))
+        return list(dict.fromkeys(gene.feature for gene in best_genes(genes, count)))
 
-    measured = kb.charts.as_measured(task.id, best(_BOX_PLOTS))
-    return {
-        "genes": [gene for own in by_class.values() for gene in own],
-        "without": [label for label, own in by_class.items() if not (own or wanted.label)],
-        "heat_map": heat_map(task, kb.charts.heat_map(task.id, best(_HEAT_MAP_GENES))),
-        "boxes": box_plots(task, measured, "Expression, as measured", reliable=task.reliable),
-    }
+    plots: Values = {}
+    if task.cohorts and task.id != builtin.ATLAS and tuple(level) == task.classes:
+        plots["heat_map"] = heat_map(task, kb.charts.heat_map(task.id, best(_HEAT_MAP_GENES)))
+    if task.method != NEIGHBOURS:
+        ids = [gene_id(gene.as_feature()) for gene in best_genes(genes, _MEANS_GENES)]
+        if (means := kb.class_means.percentiles(task.id, ids)).features:
+            plots |= {"means": means_heat_map(task, means, level), "means_rows": means_rows(means, level)}
+        return plots
+    measured, depth = kb.charts.as_measured(task.id, best(_BOX_PLOTS)), len(lineage(task, level[0])) - 1
+    if depth:  # the samples come with their classes of the top level
+        observed = {one.id: one.labels.get(task.id) for one in kb.samples.find(SampleFilter(task=task.id))}
+        paths = (lineage(task, observed.get(id_)) for id_ in measured.samples.ids)
+        labels = [path[depth].id if len(path) > depth else "" for path in paths]
+        measured = replace(measured, samples=replace(measured.samples, labels=labels))
+    at_level = task.model_copy(update={"classes": tuple(level)})
+    return plots | {"boxes": box_plots(at_level, measured, "Expression, as measured", reliable=task.reliable)}
 
 
 def _map(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
@@ -74,9 +128,19 @@ def _map(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
 
 
 def _performance(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
+    # A validation goes with its cohort, so an old link may lead past the last one.
+    validation = (
+        None if wanted.validation is None else next(iter(task.validations[wanted.validation :]), None)
+    )
+    measured, columns = validation.evaluation if validation else task.performance, table_columns(kb)
     return {
-        "confusion": confusion_plot(task, task.performance),
-        "confusion_rows": confusion_rows(task, task.performance),
+        "validation": validation,
+        "measured": measured,
+        "confusion": confusion_plot(task, measured),
+        "confusion_rows": confusion_rows(task, measured),
+        "roc": roc_plot(task, measured) if any(one.roc for one in measured.per_class.values()) else None,
+        "calibration": calibration_plot(measured) if measured.calibration else None,
+        "columns": {cohort: its for cohort, its in columns.items() if its and cohort not in task.cohorts},
     }
 
 
@@ -90,41 +154,10 @@ def _functions(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
 
 
 def _survival(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
-    tests, error = kb.discovery.survival(task.id), None
-    drawn = tests[:_CURVES] if wanted.test is None else tests[wanted.test :][:1]
-    if name := wanted.name.strip():
-        try:
-            drawn = _survival_by(kb, task, wanted, name)
-        except (BadInput, NotFound) as refusal:
-            drawn, error = [], str(refusal)
-    return {
-        "error": error,
-        "aliases": alias_notes(kb, name) if name and drawn and drawn[0].by == "gene" else [],
-        "curves": [(test, survival_plot(task, test), _steps(test)) for test in drawn],
-        "tests": tests,
+    return survival_view(kb, partial(kb.discovery.survival, task.id), wanted, task) | {
         "treatments": kb.discovery.treatments(task.id),
+        "followed": [cohort for cohort in task.cohorts if kb.discovery.endpoints(cohort)],
     }
-
-
-def _survival_by(kb: KnowledgeBase, task: views.Task, wanted: Wanted, name: str) -> list[SurvivalTest]:
-    """An attribute comes first, since plain words such as `sex` are also aliases of genes."""
-    if wanted.by != "attribute or gene":
-        return kb.discovery.survival(task.id, wanted.by, name)
-    try:
-        return kb.discovery.survival(task.id, "attribute", name)
-    except NotFound as no_attribute:
-        try:
-            return kb.discovery.survival(task.id, "gene", name)
-        except NotFound as no_gene:
-            raise NotFound(f"{no_gene} {no_attribute}") from None
-
-
-def _steps(test: SurvivalTest) -> list[Values]:
-    return [
-        {"group": group.name, **vars(point), "unit": test.unit, "reliable": test.reliable}
-        for group in test.groups
-        for point in group.curve
-    ]
 
 
 def _methods(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
@@ -141,7 +174,14 @@ def _methods(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
         "rules": wanted.rules and kb.tasks.rules(task.id, wanted.rules),
         "classifiers": CLASSIFIERS,
         "selectors": SELECTORS,
-        "jobs": [job for job in kb.jobs.every() if job.subject == task.cohort and not job.finished],
+    }
+
+
+def _model(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
+    return {
+        "cohorts": [cohort for cohort in kb.cohorts.every() if cohort.id in task.cohorts],
+        "shareable": task.id not in builtin.UNPROVEN,
+        "of_neighbours": task.method == NEIGHBOURS,
     }
 
 
@@ -152,4 +192,5 @@ _VIEWS: dict[str, Callable[[KnowledgeBase, views.Task, Wanted], Values]] = {
     "functions": _functions,
     "survival": _survival,
     "methods": _methods,
+    "model": _model,
 }

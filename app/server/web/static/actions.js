@@ -77,15 +77,15 @@ const actions = (() => {
     if (address) location.assign(address); else location.reload();
   }
 
-  // As JSON, a field that is marked `data-list` gathers its values, each of which may be several words.
+  // As JSON, a field that is marked `data-list` gathers its values, each of which may be several between tabs.
   function asObject(form, fields) {
     const lists = new Set([...form.elements].filter((field) => "list" in field.dataset).map(({ name }) => name)), body = {};
-    for (const [name, value] of fields) body[name] = lists.has(name) ? [...new Set([...body[name] ?? [], ...value.split(" ")])] : value;
+    for (const [name, value] of fields) body[name] = lists.has(name) ? [...new Set([...body[name] ?? [], ...value.split("\t")])] : value;
     return body;
   }
 
   // The form's `data-` attributes say what to send (api, body, json, omit), what to ask first (confirm) and what
-  // follows (erases, then, done, shows). Its button's override them.
+  // follows (saves, erases, then, done, shows). Its button's override them.
   async function submit(form, settings, status) {
     const [method, address] = settings.api.split(" ");
     const fields = [...new FormData(form)].filter(([name, value]) => name !== settings.omit && (value instanceof File ? value.name : value));
@@ -94,11 +94,12 @@ const actions = (() => {
     const values = asObject(form, fields), body = { files, json: settings.json ?? JSON.stringify(values) }[settings.body];
     if (settings.confirm && !confirm(settings.confirm.replace("{count}", values.samples?.length ?? "{count}"))) return;
     const request = await send(status, method, body ? address : `${address}?${new URLSearchParams(fields)}`, body);
+    if (settings.saves) return tables.download(request.response, settings.saves);
     if ("erases" in settings) await kept.forgetAll();
     const answer = await json(request);
     // A job's notes on a file are not stored, so this is the only time to show them.
     const { notes = [] } = request.status === 202 ? await follow(status, answer.id) : {};
-    const then = settings.then?.replace("{subject}", encodeURIComponent(answer.subject));
+    const then = settings.then?.replace("{name}", () => encodeURIComponent(values.name.trim()));
     leave(then, [answer.effect ?? settings.done, ...notes].join("\n"), settings.shows?.replace("{task}", () => answer.task));
   }
 

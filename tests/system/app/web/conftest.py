@@ -1,7 +1,9 @@
 """One browser and one server for all. A console error, or a request to another host, fails any test."""
 
 import re
+import threading
 from contextlib import contextmanager
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import pytest
@@ -13,9 +15,30 @@ from tests.system.app.web.browsing import READ_TOKEN, TOKEN
 expect.set_options(timeout=30_000)
 
 
+class _Mirror(SimpleHTTPRequestHandler):
+    def translate_path(self, path):
+        self.server.open.wait()
+        return str(self.server.files.get(path.rpartition("/")[2], ""))
+
+    def log_message(self, *message):
+        pass
+
+
 @pytest.fixture(scope="package")
-def site(new_data_dir):
-    with Server(new_data_dir(), token=TOKEN, read_token=READ_TOKEN, query_workers=1) as server:
+def mirror():
+    """Where the site fetches from. It serves `files` by name, and answers only while `open` is set."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Mirror) as server:
+        server.files, server.open = {}, threading.Event()
+        server.open.set()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="package")
+def site(new_data_dir, mirror):
+    settings = {"token": TOKEN, "read_token": READ_TOKEN, "mirror": f"http://127.0.0.1:{mirror.server_port}"}
+    with Server(new_data_dir(), query_workers=1, **settings) as server:
         server.http.headers["Authorization"] = f"Bearer {TOKEN}"
         yield server
 
