@@ -46,7 +46,7 @@ _SPACE = (
     "known_decorrelated",
 )
 _GAP = -128
-_MOST_ROWS = 1000
+_MOST_ROWS, _LARGEST = 1000, 1e6
 
 type Arrays = Mapping[str, NDArray[Any]]
 
@@ -146,7 +146,8 @@ def check_shareable(model: TaskModel) -> None:
     means, parameters, width = model.classifier, model.parameters, len(model.features)
     if not isinstance(means, CentroidModel) or model.samples or model.known is not None:
         raise ValueError("it holds samples, and so is no shareable model")
-    vectors = [*_taken(means.scale, _SCALE).values(), means.spread, means.measured_share]
+    numbers = [means.scale.typical, means.scale.spread, means.spread, means.measured_share]
+    vectors = [*numbers, means.scale.steady]
     matrices = [*_taken(means, tuple(_CENTROID_MATRICES)).values(), means.measured]
     heights = len(means.means), len(means.measured), len(means.profiles), len(means.host_profiles)
     checks = model.checks or Checks((), ("",) * width)
@@ -161,11 +162,24 @@ def check_shareable(model: TaskModel) -> None:
         or {parent: level.classes for parent, level in parameters.levels.items()} != parameters.tree.levels()
         or any(len(set(map(len, figures))) > 1 for figures in by_class)
         or not all(isinstance(feature.name, str) for feature in model.features)
+        or not all(isinstance(name, str) for name in means.profile_names)
+        or any(mask.dtype != bool for mask in (means.scale.steady, means.measured, means.host_profiles))
+        or any(one.dtype != np.float32 for one in numbers)
+        or means.host_profiles.ndim != 1
         or len(checks.arms) != width
+        or not all(0 <= marker.column < width for marker in checks.markers)
+        or not parameters.scope.classes.keys() <= parameters.tree.parents.keys()
+        or not all(parameters.scope.classes.values())
     ):
         raise ValueError("its arrays and its classes do not fit together")
-    if not all(np.isfinite(array).all() for array in (*vectors, *matrices)) or (means.spread <= 0).any():
-        raise ValueError("it holds values that are not numbers")
+    calibrations = [level.calibration for level in parameters.levels.values()]
+    if (
+        not all((np.abs(array) < _LARGEST).all() for array in (*vectors, *matrices))
+        or (means.spread < 1 / _LARGEST).any()
+        or (means.measured_share < 0).any()
+        or not all(0 <= one.lapse <= 1 and 0 <= one.sharpness < _LARGEST for one in calibrations)
+    ):
+        raise ValueError("it holds numbers that no model has")
     samples = means.prepare_values(means.scale.typical[None])
     for parent in parameters.levels:
         means.assess(parent, samples)
@@ -210,7 +224,10 @@ def _packed(name: str, matrix: Matrix, steps: int) -> dict[str, NDArray[Any]]:
 
 
 def _unpacked(arrays: Arrays, name: str) -> Matrix:
-    matrix = np.multiply(arrays[name], arrays[f"{name}_step"], dtype=np.float32)
+    steps = arrays[f"{name}_step"].reshape(len(arrays[name]), 1)
+    if arrays[name].ndim != 2:  # it would be broadcast, to any size
+        raise ValueError(f"{name} is no matrix")
+    matrix = np.multiply(arrays[name], steps, dtype=np.float32)
     matrix[arrays[name] == _GAP] = np.nan
     return matrix
 

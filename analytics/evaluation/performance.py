@@ -101,7 +101,8 @@ class Validation:
     """A task's measures on a cohort that it was not fitted to, by the column `label`.
 
     The classes that are `supported` held up there, and may be called from then on. `left_out` counts the
-    samples that the reference holds, or whose patients it holds.
+    samples that the reference holds, or whose patients it holds. An `imported` one came with a shared model,
+    so its cohort is not stored here.
     """
 
     cohort: str
@@ -111,3 +112,4 @@ class Validation:
     supported: tuple[str, ...]
     left_out: int
     unknown_classes: tuple[str, ...]
+    imported: bool = False

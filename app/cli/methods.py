@@ -149,6 +149,7 @@ def _validation(found: Validation) -> None:
 def _measures(measured: Evaluation) -> None:
     line()
     verdict = "beats chance" if measured.beats_chance else "does not beat chance"
+    chance = f"{measured.permutation_p:.3g} ({verdict})"
     is_tree = len(measured.calls) > len(measured.confusion)
     table(
         ("measure", "value (95% interval)"),
@@ -159,7 +160,7 @@ def _measures(measured: Evaluation) -> None:
             "Brier score": measured.brier,
             "call rate": percent(measured.call_rate, measured.call_rate_interval),
             "calls that are right": percent(measured.call_accuracy),
-            "permutation p": f"{measured.permutation_p:.3g} ({verdict})",
+            "permutation p": chance if len(measured.per_class) > 1 else "none, with only one class",
             **(
                 {
                     "paths with no wrong class": percent(measured.path_accuracy),

@@ -21,12 +21,12 @@ def export(
     data_dir: DataDir = None,
 ) -> None:
     """Write a task's shareable model."""
-    from app.knowledge.sharing import read_shared
+    from app.knowledge.sharing import LEFT_OUT, read_shared
 
     with knowledge_base(data_dir) as kb:
         write(file, [model := kb.tasks.export_model(task)], force=force)
     if left_out := read_shared(model, task)[0].left_out:
-        say(f"Left out, for having under five patients: {', '.join(left_out)}.")
+        say(f"{LEFT_OUT}: {', '.join(left_out)}.")
 
 
 @commands.command("import")

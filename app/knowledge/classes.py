@@ -1,109 +1,134 @@
 """A task's classes: their tree, which have enough samples to be learned, and what to say of the others."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-
-import numpy as np
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from analytics.models.tree import TOP_LEVEL, ClassTree
-from analytics.types import Labels
 from app.errors import BadInput
 from app.knowledge.names import listed
 from app.storage.documents import Census, StoredTask, TaskDefinition, column_in
 from ontology.clinical import class_terms
+from ontology.diagnoses import DiagnosisTerm, implied
 
 MIN_CLASS_SIZE = 3
 MIN_CLASS_PATIENTS = 2  # with one, nothing of the class is left when that patient is tested
 MAX_CLASSES = 300
 
 # In the order in which they are preferred.
-_STUDY_COLUMNS = (
-    "study",
-    "studyid",
-    "dataset",
-    "series",
-    "gse",
-    "cohort",
-    "batch",
-    "batchid",
-    "platform",
-    "platformid",
-)
+_STUDY_COLUMNS = ("study", "studyid", "dataset", "series", "gse", "cohort")
+_BATCH_COLUMNS = ("batch", "batchid", "platform", "platformid")
 
 
-def learnable(
-    task: TaskDefinition,
-    rows: Sequence[Mapping[str, str]],
-    patients: Sequence[str],
-    fewest: int = MIN_CLASS_PATIENTS,
-) -> tuple[ClassTree, list[str]]:
-    """The tree of the classes that have enough samples, and each row's finest label in it, or ""."""
-    paths = list(map(task.path, rows))
-    tree, members = _tree(paths), defaultdict[str, Counter[str]](Counter)
-    paths = [tree.path(path[-1]) if path else () for path in paths]
-    for path, patient in zip(paths, patients, strict=True):
-        for step in path:
-            members[step][patient] += 1
-    enough = {label for label, its in members.items() if its.total() >= MIN_CLASS_SIZE and len(its) >= fewest}
-    return tree.holding(enough), [next((step for step in path[::-1] if step in enough), "") for path in paths]
+def whole_tree(census: Census) -> ClassTree:
+    return ClassTree({label: size.parent for label, size in census.classes.items()})
 
 
-def _tree(paths: Sequence[Sequence[str]]) -> ClassTree:
-    """A row may leave a wider column empty, or repeat its class in a finer one."""
-    lineage: dict[str, tuple[str, ...]] = {TOP_LEVEL: ()}
-    for path in sorted({tuple(dict.fromkeys(path)) for path in paths}, key=lambda path: (-len(path), path)):
-        for parent, label in zip((TOP_LEVEL, *path), path, strict=False):
-            above = lineage.setdefault(label, (*lineage[parent], label))[:-1]
-            if parent and parent not in above:
+def learnable(census: Census) -> ClassTree:
+    """The classes that have enough samples, and another to be told from."""
+    return branching(whole_tree(census).holding(census.classes.keys() - _too_small(census).keys()))
+
+
+def branching(tree: ClassTree) -> ClassTree:
+    """Without each class that is its parent's only one. The classes below it move up."""
+    kept = {label for classes in tree.levels().values() for label in classes}
+    above = nearest(tree, kept)
+    return replace(tree, parents={label: above[it] for label, it in tree.parents.items() if label in kept})
+
+
+def nearest(tree: ClassTree, kept: Collection[str]) -> dict[str, str]:
+    """What each class counts as: itself if it is kept, else the finest kept one above it, else ""."""
+    found = {TOP_LEVEL: ""}
+    for label, parent in tree.parents.items():
+        found[label] = label if label in kept else found[parent]
+    return found
+
+
+def counted_as(census: Census, tree: ClassTree) -> dict[str, str]:
+    """The classes that the tree lacks, and whose samples count as a wider class that it has."""
+    above = nearest(whole_tree(census), tree.parents)
+    return {label: wider for label, wider in above.items() if wider not in ("", label)}
+
+
+def check_tree(census: Census, paths: Iterable[Sequence[str]]) -> None:
+    tree = whole_tree(census)
+    for path in sorted({tuple(dict.fromkeys(path)) for path in paths}):
+        for parent, label in pairwise(path):
+            if parent not in tree.path(label):
                 raise BadInput(
                     f"The class {label!r} lies under {parent!r} in some rows, and elsewhere in others. "
                     "Give it a name of its own under each, or list the label columns from widest to finest."
                 )
-    return ClassTree({path[-1]: (TOP_LEVEL, *path)[-2] for path in sorted(lineage.values()) if path})
 
 
-def study_column(rows: Sequence[Mapping[str, str]], label_columns: Collection[str]) -> str | None:
-    """A column that, by its name, divides the samples into studies, batches or platforms."""
+def study_column(
+    rows: Sequence[Mapping[str, str]], label_columns: Collection[str], cohorts: int = 1
+) -> str | None:
+    """A column that, by its name, divides the samples into studies or, in a single cohort, into batches.
+
+    Several cohorts are studies already. Leaving out a batch would test a study on its own other batches.
+    """
     names = {column for row in rows for column in row}.difference(label_columns)
     columns = {_plain(column): column for column in sorted(names)}
-    for column in filter(None, map(columns.get, _STUDY_COLUMNS)):
+    for column in filter(None, map(columns.get, _STUDY_COLUMNS + _BATCH_COLUMNS * (cohorts == 1))):
         cells = [cell for row in rows if (cell := row.get(column_in(row, column)))]
         if 1 < len(set(cells)) <= len(cells) / MIN_CLASS_SIZE:
             return column
     return None
 
 
-def matched(task: StoredTask, cells: Sequence[str]) -> Labels:
-    """Each cell as the task's class that it spells or means. Any other stays as it is."""
-    tree, spellings = task.parameters.tree, task.definition.spellings
-    written = sorted({spellings.get(cell, cell) for cell in cells} - {""})
-    by_name = {_plain(name): label for label in tree.parents for name in (tree.name(label), label)}
-    by_term = {
-        term.id: label
+def matched(task: StoredTask, cells: Collection[str], aliases: Mapping[str, str]) -> dict[str, str]:
+    """For each cell, the task's finest class that it spells or implies: "GBM" is a glioma.
+
+    A diagnosis that is wider than the task's classes is no label, and any other cell stays as it is.
+    """
+    tree, written = task.parameters.tree, sorted(set(cells) - {""})
+    by_name = {_plain(name): label for name, label in aliases.items()}
+    by_name |= {_plain(name): label for label in tree.parents for name in (tree.name(label), label)}
+    terms = {
+        label: term
         for classes in tree.levels().values()
         for label, term in class_terms(classes, task.definition.id).items()
     }
-    meant = {cell: by_term.get(term.id) for cell, term in class_terms(written).items()}
-    found = {
-        cell: cell if cell in tree.parents else by_name.get(_plain(cell)) or meant.get(cell) or cell
+    wider = implied(*(term.id for term in terms.values() if isinstance(term, DiagnosisTerm)))
+    meant = {}
+    for cell, term in class_terms(written).items():
+        stated = implied(term.id) if isinstance(term, DiagnosisTerm) else {term.id}
+        if fitting := [label for label, its in terms.items() if its.id in stated]:
+            meant[cell] = max(fitting, key=lambda label: (terms[label] is term, len(tree.path(label))))
+        elif term.id in wider:
+            meant[cell] = ""
+    return {"": ""} | {
+        cell: cell if cell in tree.parents else by_name.get(_plain(cell), meant.get(cell, cell))
         for cell in written
     }
-    return np.array([found.get(spellings.get(cell, cell), "") for cell in cells])
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\s_.]|(?<=\w)-(?=\w)", "", name.casefold())
 
 
-def left_out(census: Census) -> dict[str, str]:
-    """The reason for each class that is too small."""
+def _too_small(census: Census) -> dict[str, str]:
     return {
         label: f"it has {size.samples} of the {MIN_CLASS_SIZE} samples that a class needs"
         if size.samples < MIN_CLASS_SIZE
         else f"its samples are all one patient's, and a class needs {MIN_CLASS_PATIENTS} patients"
         for label, size in census.classes.items()
         if size.samples < MIN_CLASS_SIZE or size.patients < MIN_CLASS_PATIENTS
+    }
+
+
+def left_out(census: Census) -> dict[str, str]:
+    """The reason for each class that is not learned, and what becomes of its samples."""
+    tree, reasons = learnable(census), _too_small(census)
+    if tree.parents:
+        alone = "no other class of its level has enough samples"
+        reasons = {label: reasons.get(label, alone) for label in census.classes if label not in tree.parents}
+    wider = counted_as(census, tree)
+    return {
+        label: f"{reason}, so it counts as {wider[label]!r}" if label in wider else reason
+        for label, reason in reasons.items()
     }
 
 
@@ -117,7 +142,7 @@ def notes(census: Census) -> list[str]:
 
 def shortage(census: Census) -> str | None:
     """Why no model can be fitted, if none can."""
-    if len(usable(census)) >= 2:
+    if learnable(census).parents:
         return None
     return (
         f"Fewer than two classes have {MIN_CLASS_SIZE} samples from at least {MIN_CLASS_PATIENTS} patients."

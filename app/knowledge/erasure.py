@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from app.knowledge import graph
-from app.storage import cohorts, definitions, jobs, ontologies, profiles, samples, tasks
+from app.storage import chunks, cohorts, definitions, jobs, ontologies, profiles, samples, tasks
 from app.storage.database import Connection
 from app.storage.documents import StoredOntology, TaskDefinition, column_in
 from ontology.exchange.importing import without_absent_samples
@@ -51,18 +51,18 @@ def remove_cohort(db: Connection, cohort: cohorts.StoredCohort) -> None:
     for task in used_by:
         if rest := tuple(id_ for id_ in task.cohorts if id_ != cohort.id):
             remove_fit(db, task.id)
+            _remove_from_provenance(db, task.id, cohort.id)
             definitions.put(db, replace(task, cohorts=rest))
         else:
             remove_task(db, task.id)
-    for fit in tasks.every(db).values():
-        if (kept := tuple(one for one in fit.validations if one.cohort != cohort.id)) != fit.validations:
-            tasks.set_document(db, without := replace(fit, validations=kept))
-            graph.put_task(db, without, tasks.findings(db, fit.definition.id))
     cohorts.remove(db, cohort.id)
     graph.drop(db, ["cohort"], [cohort.id])
     graph.put_samples(db, members)
     profiles.drop_unused_platforms(db)
-    _remove_jobs(db, [job for job in jobs.every(db) if job.subject == cohort.id], "cohort")
+    named = [
+        job for job in jobs.every(db) if job.subject == cohort.id or repr(cohort.id) in (job.error or "")
+    ]
+    _remove_jobs(db, named, "cohort")
 
 
 def remove_task(db: Connection, task_id: str) -> None:
@@ -88,6 +88,17 @@ def about_stored_samples(ontology: StoredOntology, stored: Collection[str]) -> S
     triples = without_absent_samples(ontology.triples, stored)
     gone = ontology.kept - triples.count("\n")
     return replace(ontology, triples=triples, kept=ontology.kept - gone, dropped=ontology.dropped + gone)
+
+
+def _remove_from_provenance(db: Connection, task_id: str, cohort_id: str) -> None:
+    """Posted samples keep their diagnoses, whose models name the cohorts that they were fitted to."""
+    scrubbed = {}
+    for id_, one in tasks.diagnoses_in(db, task_id).items():
+        rest = tuple(other for other in one.model.reference if other != cohort_id)
+        scrubbed[id_] = replace(one, model=replace(one.model, cohort=next(iter(rest), ""), cohorts=rest))
+    chunks.drop(db, {one.model.owner for one in scrubbed.values()})
+    tasks.put_diagnoses(db, scrubbed.items())
+    graph.put_samples(db, scrubbed)
 
 
 def _remove_notes_on_absent_samples(db: Connection) -> None:

@@ -19,9 +19,9 @@ from app.errors import Conflict
 from app.genes.catalogue import load_catalogue
 from app.genes.matching import Matcher
 from app.knowledge import builtin
-from app.knowledge.classes import MIN_CLASS_SIZE
+from app.knowledge.classes import MIN_CLASS_SIZE, nearest, whole_tree
 from app.knowledge.measurements import Measurements
-from app.storage import cohorts, profiles, samples, tasks
+from app.storage import cohorts, definitions, profiles, samples, tasks
 from app.storage.database import Connection, Database
 from app.storage.documents import StoredTask, TaskDefinition
 
@@ -38,9 +38,10 @@ def reference_cohorts(task: StoredTask) -> tuple[str, ...]:
 def reference_labels(db: Connection, task: StoredTask) -> dict[str, str]:
     """The finest class that the model knows for each sample of its reference, in the cohorts' order."""
     ids = list(dict.fromkeys(id_ for cohort in task.model.reference for id_ in cohorts.members(db, cohort)))
-    stored, known = samples.with_ids(db, ids), task.parameters.tree.parents
-    paths = ([step for step in task.definition.path(stored[id_].attributes) if step in known] for id_ in ids)
-    return {id_: path[-1] for id_, path in zip(ids, paths, strict=True) if path}
+    stored, census = samples.with_ids(db, ids), definitions.states(db)[task.definition.id].census
+    learned_as = nearest(whole_tree(census), task.parameters.tree.parents)
+    labels = (learned_as.get(task.definition.label(stored[id_].attributes) or "") for id_ in ids)
+    return {id_: label for id_, label in zip(ids, labels, strict=True) if label}
 
 
 def origins(definition: TaskDefinition, data: Measurements) -> list[Origin]:

@@ -10,10 +10,10 @@ from analytics.diagnosis.fitting import TaskFit, fit_task
 from analytics.diagnosis.model import TaskModel
 from analytics.diagnosis.results import Diagnosis
 from analytics.diagnosis.scope import Scope
-from analytics.evaluation.performance import Evaluation
+from analytics.evaluation.performance import Evaluation, Validation
 from analytics.findings import Findings, Support
 from analytics.models.centroid_fit import Profiles
-from analytics.models.tree import TOP_LEVEL, ClassTree
+from analytics.models.tree import ClassTree
 from analytics.preprocessing.folds import TooFewPatients
 from analytics.registry import DEFAULT_SELECTOR
 from analytics.types import Progress
@@ -54,7 +54,7 @@ class Unfitted:
 def census(task: TaskDefinition, cohorts: Sequence[Measurements]) -> Census:
     """Of cohorts that need not be stored yet. A sample that several of them share counts once."""
     members = {
-        id_: (task.label(row), f"{cohort.study}/{row.get(cohort.patient_column or '', id_)}")
+        id_: (task.path(row), f"{cohort.study}/{row.get(cohort.patient_column or '', id_)}")
         for data in cohorts
         for id_, row, cohort in zip(data.ids, data.attributes, data.cohorts, strict=True)
     }
@@ -109,9 +109,10 @@ def train(
     cohorts: Sequence[Measurements],
     report: Report,
     place: tuple[int, int] = (0, 1),
+    validations: Sequence[Validation] = (),
 ) -> Trained | Unfitted:
     """`place` is the task's index among those of the job, and their number."""
-    if reason := classes.shortage(census(definition, cohorts)):
+    if reason := classes.shortage(counted := census(definition, cohorts)):
         return Unfitted(definition, reason)
     data = Measurements.join(cohorts)
     if len(cohorts) > 1 and len(data.features) < _FEWEST_SHARED_FEATURES:
@@ -119,12 +120,9 @@ def train(
             definition,
             "The cohorts share next to no genes. If they are by probe, run `cnskb fetch platforms`.",
         )
-    tree, labels = classes.learnable(definition, data.attributes, data.patient_names)
-    if TOP_LEVEL not in tree.levels():
-        return Unfitted(
-            definition,
-            "Fewer than two of the widest classes have enough samples. Leave out the widest column.",
-        )
+    tree = classes.learnable(counted)
+    learned_as = classes.nearest(classes.whole_tree(counted), tree.parents)
+    labels = [learned_as[definition.label(cells) or ""] for cells in data.attributes]
     known = data.rows([row for row, label in enumerate(labels) if label])
     fitting = part(report, *place, f"Evaluating {definition.id}")
     fitting(0)
@@ -143,7 +141,8 @@ def train(
     diagnoses = dict(zip(known.ids, fit.diagnoses, strict=True))
     if len(known.ids) < len(data.ids):
         others = data.rows([row for row, label in enumerate(labels) if not label])
-        found = AnyPlatformDiagnoser(fit.model, reference.whole).diagnose_values(others.names, others.X)
+        served = replace(fit.model, parameters=models.supported(reference.task, validations).parameters)
+        found = AnyPlatformDiagnoser(served, reference.whole).diagnose_values(others.names, others.X)
         diagnoses.update(zip(others.ids, found, strict=True))
     diagnoses = {id_: builtin.withhold_if_unproven(definition.id, one) for id_, one in diagnoses.items()}
     return Trained(reference.task, fit.model, findings_of(reference, fit), diagnoses)
@@ -162,10 +161,7 @@ def fit_reference(
     """Every sample of `data` has a label in the tree."""
     whole = as_reference(definition, data, y := np.array(labels))
     if definition.selector != DEFAULT_SELECTOR and len(set(np.asarray(whole.cohorts).tolist())) > 1:
-        raise BadInput(
-            "A task of several cohorts or batches selects its own genes. Use the selector "
-            f"{DEFAULT_SELECTOR}."
-        )
+        raise BadInput(models.SELECTS_ITS_OWN_GENES)
     fit = fit_task(
         whole.X,
         y,

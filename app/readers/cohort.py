@@ -146,13 +146,17 @@ def _find(wanted: str, columns: Collection[str]) -> str:
 
 
 def _patient_column(columns: dict[str, Row], notes: Notes) -> str | None:
-    """Found unasked, as a patient's samples in different folds would flatter the evaluation."""
-    for name, cells in columns.items():
-        if (
-            _PATIENT.fullmatch(key(name))
-            and repeated(folded(cell) for cell in cells if cell)
-            and len(set(cells)) >= max(3, len(cells) / 10)
-        ):
+    """Found unasked, as a patient's samples in different folds would flatter the evaluation.
+
+    A column in which no patient repeats still tells those whom another cohort holds too.
+    """
+    named = [
+        name
+        for name, cells in columns.items()
+        if _PATIENT.fullmatch(key(name)) and len(set(cells)) >= max(3, len(cells) / 10)
+    ]
+    for name in named:
+        if repeated(folded(cell) for cell in columns[name] if cell):
             notes.add(f"Samples with the same {quoted(name)} are kept together in evaluation.")
             return name
-    return None
+    return next(iter(named), None)

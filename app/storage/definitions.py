@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from app.storage.database import Connection
@@ -101,26 +101,40 @@ def states(db: Connection) -> dict[str, TaskState]:
 def inputs(db: Connection, task: TaskDefinition, *, without: str | None = None) -> Inputs:
     """From the task's cohorts as they stand, or would stand `without` one sample."""
     digest, rows_digest = (hashlib.sha256(encode(task).encode()) for _ in range(2))
-    members: dict[str, tuple[str | None, str]] = {}
+    members: dict[str, tuple[tuple[str, ...], str]] = {}
     for cohort in task.cohorts:
         for id_, text, study, patient_column, platform in db.execute(_MEMBERS, (cohort,)):
             cells = json.loads(text)
             patient = f"{study}/{cells.get(patient_column, id_)}"
-            if id_ != without:
-                members[id_] = task.label(cells), patient
             if path := task.path(cells):
                 digest.update(json.dumps([id_, platform, path, patient, task.study(cells)]).encode())
+            if id_ != without:
+                members[id_] = path, patient
             rows_digest.update(f"{id_}{platform}{text}".encode())
     return Inputs(census(members.values()), digest.hexdigest(), rows_digest.hexdigest())
 
 
-def census(members: Iterable[tuple[str | None, str]]) -> Census:
-    """From each sample's label and patient."""
-    patients: Mapping[str | None, Counter[str]] = defaultdict(Counter)
-    for label, patient in members:
-        patients[label][patient] += 1
-    sizes = {label: ClassSize(its.total(), len(its)) for label, its in patients.items() if label}
-    return Census(sizes, patients[None].total())
+def census(members: Collection[tuple[tuple[str, ...], str]]) -> Census:
+    """From each sample's path and patient.
+
+    A row may leave a wider column empty, or repeat its class in a finer one. So a class lies where the
+    longest path that has it says.
+    """
+    lineage: dict[str, tuple[str, ...]] = {"": ()}
+    distinct = {tuple(dict.fromkeys(path)) for path, _ in members}
+    for path in sorted(distinct, key=lambda path: (-len(path), path)):
+        for parent, label in zip(("", *path), path, strict=False):
+            lineage.setdefault(label, (*lineage[parent], label))
+    patients = defaultdict[str, Counter[str]](Counter)
+    for path, patient in members:
+        for label in lineage[path[-1]] if path else [""]:
+            patients[label][patient] += 1
+    sizes = {
+        label: ClassSize(patients[label].total(), len(patients[label]), ("", *path)[-2])
+        for label, path in sorted(lineage.items(), key=lambda pair: pair[1])
+        if label
+    }
+    return Census(sizes, patients[""].total())
 
 
 def refresh(db: Connection, tasks: Iterable[TaskDefinition]) -> None:

@@ -49,13 +49,16 @@ def column_in(cells: Collection[str], column: str) -> str:
 
 @dataclass(frozen=True)
 class ClassSize:
+    """With all that lie below the class. A widest class has the `parent` ""."""
+
     samples: int
     patients: int
+    parent: str = ""
 
 
 @dataclass(frozen=True)
 class Census:
-    """The members of a task's cohorts, by their finest label."""
+    """The members of a task's cohorts in each class of any level. A class comes after its parent."""
 
     classes: dict[str, ClassSize] = field(default_factory=dict)
     unlabelled: int = 0
@@ -65,7 +68,8 @@ class Census:
 class StoredTask:
     """A task's fit, with the definition that it was fitted to and the `algorithm` that its version covers.
 
-    `left_out` names the classes that were too small to be shared, for a model that was imported.
+    `left_out` names the classes that were too small to be shared, for a model that was imported. The classes
+    in `owed_to_validations` are called only for as long as a validation supports them.
     """
 
     definition: TaskDefinition
@@ -75,6 +79,7 @@ class StoredTask:
     algorithm: str = ""
     validations: tuple[Validation, ...] = ()
     left_out: tuple[str, ...] = ()
+    owed_to_validations: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,12 @@ def encode(document: object) -> str:
 def decode[Document](kind: type[Document], text: str) -> Document:
     document: Document = _adapter(kind).validate_json(text)  # type: ignore[arg-type]
     return document
+
+
+def checked[Document](document: Document) -> Document:
+    """As it would be read back. Raises ValueError for a field of the wrong type, or NaN for a number."""
+    kind: type = type(document)
+    return decode(kind, _adapter(kind).dump_json(document, warnings=False).decode())
 
 
 @cache

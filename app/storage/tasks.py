@@ -104,6 +104,12 @@ def diagnoses_of(db: Connection, sample_id: str) -> list[Prediction]:
     return [decode(Prediction, document) for (document,) in db.execute(query, (sample_id,))]
 
 
+def diagnoses_in(db: Connection, task_id: str) -> dict[str, Prediction]:
+    """By sample."""
+    rows = db.execute("SELECT sample, document FROM diagnoses WHERE task = ?", (task_id,))
+    return {sample: decode(Prediction, document) for sample, document in rows}
+
+
 def calls(db: Connection) -> list[tuple[str, str, str | None]]:
     """Every stored diagnosis as (sample, task, class), once for each class on its path, or once with none."""
     return db.execute(

@@ -91,9 +91,9 @@ def _write_validation(analysis: Analysis, validation: Validation) -> None:
     measured = validation.evaluation
     node = analysis.finding(
         "Validation",
-        ("validation", validation.cohort, validation.label),
+        ("imported-validation" if validation.imported else "validation", validation.cohort, validation.label),
         f"{analysis.model.task} on {validation.cohort}",
-        validated_on=Iri(cohort_iri(validation.cohort)),
+        validated_on=None if validation.imported else Iri(cohort_iri(validation.cohort)),
         label_column=validation.label,
         samples_scored=measured.samples,
         accuracy=measured.accuracy,

@@ -24,6 +24,12 @@ def atlas_tree() -> ClassTree:
     return ClassTree(parents, names, HOST, OMITS)
 
 
+def atlas_names() -> tuple[Sequence[str], Sequence[str]]:
+    """Of the samples that the shipped model was fitted to, and of their patients."""
+    table = split_columns(Path(__file__).with_name("samples.tsv").read_bytes())
+    return table["sample"], table["patient"]
+
+
 def tissue_profiles(features: Sequence[Feature]) -> Profiles:
     """On these genes. A column's heading is its source's name for it, a colon, and the kind of tissue."""
     table = read_table("tissue-profiles")

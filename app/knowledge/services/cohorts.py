@@ -9,7 +9,7 @@ from typing import get_args
 from analytics.findings import Scale
 from analytics.registry import DEFAULT_SELECTOR, SELECTORS
 from app.errors import BadInput, Forbidden, NotFound
-from app.knowledge import builtin, erasure, views
+from app.knowledge import builtin, erasure, models, views
 from app.knowledge.names import (
     addressable_name,
     check_cohort_is_free,
@@ -94,6 +94,10 @@ class Cohorts:
                 cohort.published and cohort.study.startswith(builtin.ATLAS_PREFIX)
             ):
                 raise Forbidden(f"The cohort {cohort_id!r} is built in, and cannot be deleted.")
+            for task in tasks.every(db).values():
+                kept = [one for one in task.validations if one.imported or one.cohort != cohort.id]
+                if len(kept) < len(task.validations):
+                    models.set_validations(db, task, kept)
             erasure.remove_cohort(db, cohort)
 
         return self._repository.erase(f"cohort:{cohort_id}", remove)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import BadInput, Conflict, Forbidden, NotFound
 from app.knowledge import classes, erasure, labels, views
+from app.knowledge.builtin import ATLAS
 from app.knowledge.measurements import measured
 from app.knowledge.names import chosen, stored_definition
 from app.knowledge.predictions import shown
@@ -32,7 +33,7 @@ class SampleFilter(BaseModel):
     task: str | None = None
     """It has a label or a diagnosis in this task. Also narrows `class`, `call` and `gene`."""
     label: str | None = Field(None, alias="class")
-    """Its observed class."""
+    """Its observed class, or one above that."""
     call: str | None = None
     """The class that cnskb called, or `no call`."""
     gene: str | None = None
@@ -141,7 +142,14 @@ class Samples:
             among.append(repository.read(samples.touched_by, wanted.task))
         if wanted.label:
             label = chosen(wanted.label, known, "class")
-            tests.append(lambda one: any(one.labels.get(task) == label for task in asked))
+            trees = {id_: classes.whole_tree(state.census) for id_, state in repository.states().items()}
+            trees |= {id_: task.parameters.tree for id_, task in repository.tasks().items() if id_ == ATLAS}
+            below = {
+                id_: {label, *(it for it, found in classes.nearest(tree, [label]).items() if found)}
+                for id_, tree in trees.items()
+                if id_ in asked
+            }
+            tests.append(lambda one: any(one.labels.get(id_) in its for id_, its in below.items()))
         if wanted.call:
             called = chosen(wanted.call, [*known, NO_CALL], "class")
             # Every sample has no call in a task that makes none.

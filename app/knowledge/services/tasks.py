@@ -1,10 +1,12 @@
 """Tasks: their measured performance, and other methods on them."""
 
+import threading
 from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
+from analytics.diagnosis.model import CENTROIDS
 from analytics.evaluation.performance import Validation
 from analytics.findings import Rules
 from analytics.registry import CLASSIFIERS, DEFAULT_CLASSIFIER, DEFAULT_SELECTOR, PANEL_TOLERANCE, SELECTORS
@@ -24,6 +26,7 @@ from app.knowledge.reference import reference_cohorts
 from app.knowledge.repository import Repository
 from app.knowledge.requests import AddTask, Compare, FindPanel, Refit, Validate
 from app.readers.files import Source, uploads
+from app.settings import MEGABYTE
 from app.storage import cohorts, definitions, samples, tasks
 from app.storage.database import Connection
 from app.storage.documents import StoredTask, TaskDefinition, column_in
@@ -55,12 +58,13 @@ def _notes(task: StoredTask) -> Iterator[str]:
     if column := task.definition.study_column:
         yield f"The column {column!r} tells each sample's study, and evaluation leaves whole studies out."
     if task.left_out:
-        yield f"Left out of this shared model, for having under five patients: {listed(task.left_out)}."
+        yield f"{sharing.LEFT_OUT}: {listed(task.left_out)}."
 
 
 class Tasks:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
+        self._exporting = threading.Lock()
 
     def every(self) -> list[views.Task]:
         """Those that have a model."""
@@ -114,13 +118,16 @@ class Tasks:
                 cohort_ids,
                 columns,
                 selector,
-                _column(rows, study) if study else classes.study_column(rows, columns),
+                _column(rows, study) if study else classes.study_column(rows, columns, len(cohort_ids)),
                 {cell: label for cell, label in spellings if cell != label},
             )
             if bare := [id_ for id_, table in tables.items() if not any(map(task.label, table))]:
                 raise BadInput(f"No sample of {listed(bare)} has a label in {listed(columns)}.")
-            classes.check_new_task(task, definitions.inputs(db, task).census)
-            classes.learnable(task, rows, [""] * len(rows))  # refuses columns that make no tree
+            if selector != DEFAULT_SELECTOR and (len(cohort_ids) > 1 or task.study_column):
+                raise BadInput(models.SELECTS_ITS_OWN_GENES)
+            census = definitions.inputs(db, task).census
+            classes.check_tree(census, map(task.path, rows))
+            classes.check_new_task(task, census)
         return self._repository.jobs.start(AddTask(cohort_ids[0], name, task))
 
     def delete(self, task_id: str) -> None:
@@ -142,7 +149,11 @@ class Tasks:
             if not task.cohorts:
                 raise Conflict(f"The task {task_id!r} is a model without samples, and cannot be refitted.")
             if selector is not None:
-                definitions.put(db, replace(task, selector=chosen(selector, SELECTORS, "selector")))
+                selector, fit = chosen(selector, SELECTORS, "selector"), tasks.find(db, task_id)
+                on_means = len(task.cohorts) > 1 or (fit and fit.parameters.method == CENTROIDS)
+                if on_means and selector != DEFAULT_SELECTOR:
+                    raise BadInput(models.SELECTS_ITS_OWN_GENES)
+                definitions.put(db, replace(task, selector=selector))
         return self._repository.refit(task)
 
     def validate(self, task_id: str, cohort_id: str, label: str | None = None) -> Job:
@@ -171,18 +182,26 @@ class Tasks:
         self._repository.task(task_id)
         from app.knowledge.work.export import shareable_model  # loads scikit-learn
 
-        return shareable_model(self._repository.database, task_id)
+        def export() -> bytes:
+            with self._exporting:  # so that many requests need no more memory than one
+                return shareable_model(self._repository.database, task_id)
+
+        return self._repository.remembered(("model", task_id), export)
 
     def import_model(self, source: Source, name: str) -> views.Task:
         check_unreserved([], [name := addressable_name(name, "task")])
         content = uploads(source)[0].content
         with content.open("rb") if isinstance(content, Path) else content as file:
-            task, model, findings = sharing.read_upload(file.read(sharing.MAX_MODEL_MB * 2**20 + 1), name)
+            task, model, findings = sharing.read_upload(file.read(sharing.MAX_MODEL_MB * MEGABYTE + 1), name)
         with self._repository.database.changing() as db:
             check_task_is_free(db, [name])
             definitions.put(db, task.definition)
             definitions.mark_fitted(db, name)
-            models.put(db, task, model, findings)
+            stored = models.put(db, task, model, findings)
+            version = stored.model.version  # what came with the model was measured on it
+            models.set_validations(
+                db, stored, [replace(it, model_version=version) for it in task.validations]
+            )
         return self.get(name)
 
     def refit_outdated(self) -> list[Job]:
