@@ -91,7 +91,7 @@ def test_an_imported_model_diagnoses_explains_stores_and_validates(kb, studies, 
 
 
 def test_no_figure_describes_fewer_than_five_patients(kb, studies):
-    """Blue is compared only where it has one sample, and the three partial labels would show by subtraction."""
+    """Blue is compared only where it has one sample, and subtraction would show the partial labels."""
     studies.add(kb, "mixed", [*each(8, "warm/red", "warm/orange"), *each(1, "blue"), *each(3, "warm")])
     studies.add(kb, "pure", each(8, "blue"), 1)
     studies.add(kb, "twice", each(6, "grey"), patient=[*"aabbcc"])
