@@ -51,9 +51,8 @@ def read_map(source: Source, limits: Limits = DEFAULT_LIMITS) -> GeneMap:
     """A table with a column of ids and a column of their genes, such as GEO's annotation of a platform."""
     (upload,) = uploads(source)
     with named(upload.file_name):
-        rows = [
-            row for row in read_rows(upload.content, (), limits) if not row[0].startswith(("#", "!", "^"))
-        ]
+        lines = read_rows(upload.content, (), limits, of_samples=False)
+        rows = [row for row in lines if not row[0].startswith(("#", "!", "^"))]
         columns = list(zip_longest(*rows, fillvalue=""))
         known = [_known_genes(spread(column[1:] or column, 500)) for column in columns]
         if len(columns) < 2 or not any(known):

@@ -28,10 +28,15 @@ _DRESSED_NUMBER = re.compile(r"-?\d{1,15}\.0+|-?\d\.\d+[eE][+-]\d\d|[\uff10-\uff
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
-def read_rows(file: Path | IO[bytes], labels: Sequence[str], limits: Limits) -> list[Row]:
-    """The table's rows as text; of a workbook, from the smallest sheet that mentions a label."""
+def read_rows(
+    file: Path | IO[bytes], labels: Sequence[str], limits: Limits, *, of_samples: bool = True
+) -> list[Row]:
+    """The table's rows as text; of a workbook, from the smallest sheet that mentions a label.
+
+    A SOFT file gives the descriptions `of_samples`, or else its own lines.
+    """
     with open_source(file, limits) as source:
-        if isinstance(source, Text) and geo.is_soft(source):
+        if of_samples and isinstance(source, Text) and geo.is_soft(source):
             rows = geo.soft_samples(source, Request("", limits))
         elif isinstance(source, Text):
             rows = _sheet_rows(delimited_sheet(source, limits), limits)

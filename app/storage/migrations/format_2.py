@@ -55,6 +55,11 @@ ALTER TABLE cohorts ADD COLUMN scale TEXT;
 ALTER TABLE cohorts ADD COLUMN found_scale TEXT;
 UPDATE jobs SET error = 'The files were refused.' WHERE kind = 'add' AND error NOT NULL
 """
+_FOLLOWING = """
+SELECT own.rowid FROM diagnoses own JOIN diagnoses above USING (sample) JOIN samples ON id = sample
+WHERE study = 'posted' AND own.task IN ('histology', 'subgroup')
+AND above.task = 'tumour-type' AND json_extract(above.document, '$.prediction.call') = 'medulloblastoma'
+"""
 _SPELLINGS = {"tumour-type": {"malignant-glioma": "glioma"}}
 _DUPLICATE = re.compile(r"(.+) is a duplicate of the array (.+)\. The two are left out together .*")
 _UNLABELLED = re.compile(r"\d+ of the samples have no label in .*")
@@ -67,6 +72,7 @@ def upgrade(db: Connection) -> None:
     _run(db, _NEW_TABLES)
     _part_definitions_from_fits(db)
     _give_diagnoses_their_paths(db)
+    _rename_selectors_in_analyses(db)
     _move_labels_into_cells(db)
     _take_names_out_of_notes(db)
     _run(db, _OLD_TABLES)
@@ -85,9 +91,7 @@ def _part_definitions_from_fits(db: Connection) -> None:
         question, spellings = fit.pop("question"), _SPELLINGS.get(task, {})
         columns, current = [question.pop("label_column")], fit.pop("revision") == revisions[cohort]
         del fit["notes"]
-        if question["selector"] == "ova-snr":  # the name was that of the default too
-            for settings in (question, fit["parameters"]["settings"], fit["model"]["settings"]):
-                settings["selector"] = "markers"
+        _rename_default_selector(question, fit["parameters"]["settings"], fit["model"]["settings"])
         fit["parameters"] = _one_level(fit["parameters"], fit["model"]["classes"])
         fit["definition"] = question | {"cohorts": [cohort], "label_columns": columns, "spellings": spellings}
         db.execute(
@@ -107,6 +111,21 @@ def _part_definitions_from_fits(db: Connection) -> None:
         db.execute("INSERT INTO fits VALUES (?, ?, ?, NULL)", (task, json.dumps(fit), findings))
 
 
+def _rename_default_selector(*documents: Document) -> None:
+    """Given to OVA-WWKNN, the published ratio's name meant the default selector."""
+    for document in documents:
+        if document["selector"] == "ova-snr":
+            document["selector"] = "markers"
+
+
+def _rename_selectors_in_analyses(db: Connection) -> None:
+    for row, text in db.execute("SELECT rowid, document FROM analyses").fetchall():
+        analysis = json.loads(text)
+        scores = [score for score in analysis.get("results", ()) if score["classifier"] == "ova-wwknn"]
+        _rename_default_selector(analysis["model"]["settings"], *scores)
+        db.execute("UPDATE analyses SET document = ? WHERE rowid = ?", (json.dumps(analysis), row))
+
+
 def _one_level(parameters: Document, classes: list[str]) -> Document:
     """A flat task is a tree of one level."""
     return {
@@ -123,10 +142,12 @@ def _give_diagnoses_their_paths(db: Connection) -> None:
             for feature in [gene["feature"]]
         ]
 
+    following = {row for (row,) in db.execute(_FOLLOWING)}
     for (row,) in db.execute("SELECT rowid FROM diagnoses").fetchall():
         old = json.loads(db.execute("SELECT document FROM diagnoses WHERE rowid = ?", (row,)).fetchone()[0])
         prediction, twin = old["prediction"], old["duplicate_of"]
         model, call = prediction.pop("model"), prediction["call"]
+        _rename_default_selector(model["settings"])
         diagnosis = prediction | {
             "refusal": old["refusal"],
             "path": [call] if call else [],
@@ -138,7 +159,7 @@ def _give_diagnoses_their_paths(db: Connection) -> None:
             "coverage": old["coverage"],
             "duplicate_of": twin and {"id": twin, "distance": 0},
         }
-        document = json.dumps({"model": model, "diagnosis": diagnosis})
+        document = json.dumps({"model": model, "diagnosis": diagnosis, "follows": row in following})
         db.execute("UPDATE diagnoses SET document = ? WHERE rowid = ?", (document, row))
 
 

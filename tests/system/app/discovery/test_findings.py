@@ -18,7 +18,7 @@ from app.genes.catalogue import load_catalogue
 
 
 def said(best, feature):
-    return SimpleNamespace(best=best, important_genes=[SimpleNamespace(feature=feature, direction="up")])
+    return SimpleNamespace(best=best, important_genes=[SimpleNamespace(feature=feature.name, direction="up")])
 
 
 def survival_by(*question):

@@ -30,12 +30,15 @@ def test_everything_that_was_stored_is_there(format, tmp_path):
         assert (stored.call, stored.stale, len(stored.important_genes)) == ("green", True, 10)
         assert kb.diagnoses.renew("posted", "lab-kind").call == "green"
 
+        assert [job.status for job in kb.jobs.every()] == ["done"] * 4
+        assert (kb.tasks.get("lab-kind").samples, kb.tasks.get("lab-kind").outdated) == (25, True)
+        # As the server does when it starts. The analyses outlive this refit, whose samples are the same.
+        assert [kb.jobs.wait(job.id).error for job in kb.tasks.refit_outdated()] == [None]
         assert (kb.tasks.get("lab-kind").samples, kb.tasks.get("lab-kind").outdated) == (25, False)
         assert {one.classifier for one in kb.tasks.comparison("lab-kind").results} == {"knn", "svm"}
         assert kb.tasks.panel("lab-kind").features
         for findings in (kb.discovery.discriminant_genes, kb.discovery.survival, kb.discovery.treatments):
             assert findings("lab-kind")
-        assert [job.status for job in kb.jobs.every()] == ["done"] * 4
         assert kb.graph.select("SELECT ?ward { ?ward rdfs:label 'north ward' }") == [
             {"ward": "https://example.org/ward"}
         ]

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from app.storage import cohorts, samples
+from app.storage import cohorts, samples, tasks
 from app.storage.database import FILE_NAME, FORMAT, format_of, open_database
+from ontology.facts import TaskComparison
 
 # Dies without any cleaning up, just before the given statement of the migration.
 KILLED = """
@@ -75,3 +76,63 @@ def test_names_leave_the_notes_and_the_jobs(old):
         assert cohorts.every(db)["lab"].notes == (notes[2],)
         assert cohorts.duplicates(db) == [("lab", "patient001x", "patient000x")]
         assert not any(b"Ab Cd" in path.read_bytes() for path in old.parent.iterdir())
+
+
+def test_a_stored_diagnosis_keeps_every_figure(old):
+    with closing(sqlite3.connect(old)) as db:
+        before = {id_: json.loads(text) for id_, text in db.execute("SELECT sample, document FROM diagnoses")}
+    assert len(before) == 26
+    with closing(open_database(old.parent)) as database, database.reading() as db:
+        for id_, stored in before.items():
+            (made,), said = tasks.diagnoses_of(db, id_), stored["prediction"]
+            now = made.diagnosis
+            assert (made.model.version, now.refusal) == (said["model"]["version"], stored["refusal"])
+            for name in ("best", "call", "reason", "probabilities", "out_of_fold"):
+                assert getattr(now, name) == said[name]
+            assert now.path == tuple(filter(None, [said["call"]]))
+            assert {one.id: one.distance for one in now.neighbours} == stored["neighbours"]
+            assert vars(now.coverage) == stored["coverage"]
+            assert [
+                {
+                    "feature": vars(one.as_feature()),
+                    "rank": one.rank,
+                    "weight": one.weight,
+                    "direction": one.direction,
+                }
+                for one in now.important_genes + now.genes_against
+            ] == said["important_genes"] + stored["genes_against"]
+
+
+def test_the_default_selector_has_its_new_name_wherever_it_was_meant(old):
+    with closing(sqlite3.connect(old)) as db, db:
+        db.execute("UPDATE analyses SET document = replace(document, '\"svm\"', '\"ova-wwknn\"')")
+    with closing(open_database(old.parent)) as database, database.reading() as db:
+        task, comparison = tasks.get(db, "lab-kind"), tasks.analysis(db, "lab-kind", TaskComparison)
+        made = [one for sample in samples.every(db) for one in tasks.diagnoses_of(db, sample.id)]
+    assert {one.model.settings["selector"] for one in (task, comparison, *made)} == {"markers"}
+    assert task.definition.selector == task.parameters.top.settings["selector"] == "markers"
+    assert {one.classifier: one.selector for one in comparison.results} == {
+        "ova-wwknn": "markers",
+        "knn": "ova-snr",
+    }
+
+
+@pytest.mark.parametrize("call", ["medulloblastoma", "glioma"])
+def test_a_subtasks_diagnosis_still_goes_with_the_call_that_led_to_it(old, call):
+    with closing(sqlite3.connect(old)) as db, db:
+        (id_,) = db.execute("SELECT id FROM samples WHERE name = 'posted'").fetchone()
+        for task in ("tumour-type", "histology"):
+            renamed = "replace(document, 'lab-kind', :task)"
+            values = {"task": task, "id": id_, "call": call}
+            db.execute(
+                f"INSERT INTO tasks SELECT :task, cohort, {renamed}, findings FROM tasks LIMIT 1", values
+            )
+            db.execute(
+                "INSERT INTO diagnoses "
+                f"SELECT sample, :task, json_set({renamed}, '$.prediction.call', :call) "
+                "FROM diagnoses WHERE sample = :id AND task = 'lab-kind'",
+                values,
+            )
+    with closing(open_database(old.parent)) as database, database.reading() as db:
+        follows = {one.model.task: one.follows for one in tasks.diagnoses_of(db, id_)}
+    assert follows == {"lab-kind": False, "tumour-type": False, "histology": call == "medulloblastoma"}
