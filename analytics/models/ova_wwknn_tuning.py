@@ -22,6 +22,8 @@ _LEAST_GAIN = 0.005
 # The genes of all classes together: the usual number, and bounds for time and memory.
 _USUAL_GENES = 500
 _MOST_GENES, _MOST_VALUES, _FEWEST_OF_A_CLASS = 1500, 8_000_000, 10
+# A trial costs the square of the classes, and what suits some of them suits the others.
+_MOST_CLASSES = 10
 
 
 def tune(
@@ -35,7 +37,7 @@ def tune(
         return Settings(n_genes or (selector.n_genes if selector else 0), k), Calibration()
     most = max(min(_MOST_GENES, _MOST_VALUES // len(cohort.rows)) // cohort.n_classes, _FEWEST_OF_A_CLASS)
     best = Settings(n_genes or min(max(Settings.n_genes, _USUAL_GENES // cohort.n_classes), most), k)
-    sample = cohort.subsample(LEAVE_ONE_OUT_LIMIT)
+    sample = cohort.of_largest_classes(_MOST_CLASSES).subsample(LEAVE_ONE_OUT_LIMIT)
     if len(tests := sample.folds(_FOLDS)) < 2:
         return best, Calibration()
     trainings, codes = [sample.without(test) for test in tests], sample.codes[np.concatenate(tests)]
@@ -51,6 +53,8 @@ def tune(
 
     losses, calibration = trial(best)
     for name, value in _alternatives(sample, best, most, tunes_genes=not n_genes):
+        if losses.mean() <= _LEAST_GAIN:  # nothing is left to gain
+            break
         if (other := replace(best, **{name: value})) == best:
             continue
         other_losses, other_calibration = trial(other)

@@ -86,6 +86,15 @@ class RankedCohort:
         rows = rows[stratified_subsample(self.codes[rows], size)]
         return type(self)(self.positions[rows], self.codes[rows], self.patients[rows], self.n_classes)
 
+    def of_largest_classes(self, count: int) -> Self:
+        """With at most so many classes, numbered anew."""
+        if self.n_classes <= count:
+            return self
+        largest = np.argsort(-self.sizes, kind="stable")[:count]
+        rows = self.rows[np.isin(self.codes[self.rows], largest)]
+        codes = np.unique(self.codes[rows], return_inverse=True)[1]
+        return type(self)(self.positions[rows], codes, self.patients[rows])
+
     @property
     def correlation(self) -> float:
         if self._correlation is None:

@@ -1,5 +1,7 @@
 """Registers the commands, and turns any failure into one line."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -79,6 +81,9 @@ def _options(
 
 
 def run() -> None:
+    # Starting makes a million objects and next to no garbage, yet the collector would scan them all often.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         cli(prog_name="cnskb")
     except Exception as error:

@@ -19,7 +19,6 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from bs4.dammit import UnicodeDammit
 
 from app.errors import BadInput, TooLarge
 from app.readers.arrays import positions, string_rows, strings
@@ -103,7 +102,12 @@ def _unpacker(file: IO[bytes]) -> Callable[[IO[bytes]], Any] | None:
 
 
 def _decoded(piece: bytes) -> str:
-    text = UnicodeDammit(piece, user_encodings=_ENCODINGS).unicode_markup or ""
+    if piece.isascii():
+        text = piece.decode()
+    else:
+        from bs4.dammit import UnicodeDammit  # which takes longer to load than a sample takes to read
+
+        text = UnicodeDammit(piece, user_encodings=_ENCODINGS).unicode_markup or ""
     if len(_CONTROL.findall(text, 0, 500)) > 5:
         raise NotExpression(_NOT_TEXT)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
