@@ -71,10 +71,11 @@ class Checks:
     def of_arms(self, model: CentroidModel, points: Matrix) -> Iterator[tuple[ArmDeviation, ...]]:
         names, membership = self._membership
         membership = membership * (model.scale.typical > _EXPRESSED)
-        counts = ~np.isnan(points) @ membership.T
-        means = np.nan_to_num(points) @ membership.T / np.maximum(counts, 1)
+        measured, expressed = ~np.isnan(points), membership.sum()
+        counts = measured @ membership.T
+        means = np.where(measured, points, 0) @ membership.T / np.maximum(counts, 1)
         for genes, deviations in zip(counts, means, strict=True):
-            enough = (genes >= _GENES_OF_AN_ARM) & (genes.sum() >= _GENOME_WIDE * membership.sum())
+            enough = (genes >= _GENES_OF_AN_ARM) & (genes.sum() >= _GENOME_WIDE * expressed)
             found = deviations[enough] - (np.median(deviations[enough]) if enough.any() else 0)
             yield tuple(map(_arm, names[enough].tolist(), found.tolist(), strict=True))
 

@@ -1,7 +1,7 @@
 """What genes do: their GO annotation, and the Reactome and hallmark sets that they belong to."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 
 from app.data.tables import Columns, read_table
 from ontology.facts import TermInfo
@@ -20,6 +20,9 @@ def go_id(number: str) -> str:
 class Functions:
     """Each table is read when it is first needed."""
 
+    def __init__(self) -> None:
+        self.term = cache(self._term)  # a gene's triples ask for a hundred, and mostly the same
+
     def evidence(self, entrez: str) -> dict[str, tuple[str, ...]]:
         """The gene's direct GO terms, each with its evidence codes."""
         terms, codes = self._annotations_by_gene.get(entrez, ("", ""))
@@ -34,7 +37,7 @@ class Functions:
     def has(self, id: str) -> bool:
         return id in self._rows
 
-    def term(self, id: str) -> TermInfo:
+    def _term(self, id: str) -> TermInfo:
         row = self._rows[id]
         if not id.startswith("GO:"):
             name, source = self.pathways["name"][row], self.pathways["source"][row]

@@ -91,7 +91,8 @@ class Identifiers:
     def resolve(self, features: Sequence[str]) -> list[str | None]:
         """The gene of each feature. Weak evidence counts only where the platform as a whole bears it out."""
         keys = _without_numbering(symbol_keys(features))
-        genes = list(map(self.named, keys))
+        symbols = self.official if keys and keys[-1][:4] != "ENSG" else {}  # as in `named`, but quicker
+        genes = [symbols.get(key) or self.named(key) for key in keys]
 
         unknown = (index for index, gene in enumerate(genes) if gene is None)
         numbers = {index: match[1] for index in unknown if (match := _NUMBER.fullmatch(keys[index]))}

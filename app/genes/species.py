@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from app.data.tables import read_table
 from app.genes.catalogue import load_catalogue
@@ -19,7 +19,12 @@ def is_mouse(features: Sequence[str]) -> bool:
     """By its ids, or by having more symbols that only the mouse has (Trp53) than only humans have (TP53)."""
     if share(features, _MOUSE_ID.search) > 0.5:
         return True
-    identifiers, keys = load_catalogue().identifiers, symbol_keys(spread(features, _JUDGED))
+    return _are_mouse_symbols(tuple(spread(features, _JUDGED)))
+
+
+@lru_cache(maxsize=16)
+def _are_mouse_symbols(features: tuple[str, ...]) -> bool:
+    identifiers, keys = load_catalogue().identifiers, symbol_keys(features)
     of_mouse = [key for key in keys if key in _mouse_symbols() or _PREDICTED_MOUSE_GENE.fullmatch(key)]
     if 2 * len(of_mouse) <= len(keys):
         return False

@@ -42,6 +42,15 @@ def with_needs(db: Connection, owner: str, *, except_kind: str) -> list[tuple[st
     return db.execute(query, (owner, f"{except_kind}:*")).fetchall()
 
 
+def with_dependents(db: Connection, owner: str) -> list[tuple[str, str]]:
+    """A chunk, and all that need it at any remove."""
+    query = """
+    WITH RECURSIVE wanted(name) AS (SELECT ? UNION SELECT owner FROM chunk_needs JOIN wanted ON needed = name)
+    SELECT owner, triples FROM wanted JOIN chunks ON owner = name WHERE triples NOT NULL
+    """
+    return db.execute(query, (owner,)).fetchall()
+
+
 def has(db: Connection, owner: str) -> bool:
     return bool(db.execute("SELECT 1 FROM chunks WHERE owner = ? AND triples NOT NULL", (owner,)).fetchone())
 

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
+from app.data.atlas import ATLAS
 from app.knowledge.base import KnowledgeBase
 from app.settings import Settings
 from benchmarks.speed.subjects import Subject
@@ -70,7 +71,7 @@ def _reads(client: Client, subject: Subject, gene: str, sample: str) -> Times:
         "100 samples by gene": f"/api/samples?gene={gene}&limit=100",
         "gene search": "/api/genes?q=NEUR",
         "enrichment": f"/api/tasks/{task}/enrichment",
-        "survival by a gene": f"/api/tasks/{'outcome' if task == 'tumour-type' else task}/survival"
+        "survival by a gene": f"/api/tasks/{task if task == 'lab-class' else 'outcome'}/survival"
         "?by=gene&name=NTRK3",
     }.items():
         yield f"REST: {name}", median(partial(client, path))
@@ -125,6 +126,8 @@ def _jobs(client: Client, subject: Subject, gene: str, sample: str) -> Times:
             time.sleep(0.05)
             job = json.loads(client(f"/api/jobs/{job['id']}"))
 
+    if subject.task == ATLAS:  # other methods take many minutes on all its samples
+        return
     yield "Job: comparing 15 classifiers", once(partial(finish, "comparison"))
     yield "Job: the minimal panel", once(partial(finish, "panel"))
 

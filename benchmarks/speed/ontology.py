@@ -1,55 +1,61 @@
-"""Export, import and HermiT on the bundled knowledge, then the example queries and publishing at scale."""
+"""The example queries beside rdflib; export, import and HermiT; and publishing to a real triple store."""
 
 import shutil
+import statistics
+import time
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
-from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.genes.catalogue import load_catalogue
+import rdflib
+
 from app.knowledge.base import KnowledgeBase
 from app.settings import Settings
-from app.storage import chunks, samples, tasks
-from benchmarks.speed.timing import median, once, shown
+from app.storage import chunks
+from benchmarks.speed import subjects
+from benchmarks.speed.timing import COMPARED, Client, beside, median, once, processor_times, settle, shown
 from benchmarks.table import Table
-from ontology import facts
 from ontology.exchange.exporting import export
 from ontology.exchange.importing import read_ontology
 from ontology.exchange.reasoning import hermit
 from ontology.queries import examples
-from ontology.store.graph import Graph
 from ontology.store.publishing import publish
-from ontology.triples import render
+from tests.running import Server
 from tests.virtuoso import PASSWORD, running_virtuoso
 
-_COPIES = 10_000
 _EVERYTHING = "--classify", "--classifyOPs", "--classifyDPs", "--classifyIs"
 
 
-def ontology() -> Iterator[Table]:
-    with (
-        TemporaryDirectory() as folder,
-        KnowledgeBase(Settings(data_dir=Path(folder))) as kb,
-        kb.database.reading() as db,
-    ):
-        bundled, validating = chunks.present(db), once(kb.ontology.validate)
-        originals = [
-            facts.Sample(it.id, it.name, it.study, it.cohorts, it.attributes, it.labels, tuple(predictions))
-            for it in samples.every(db)
-            if (predictions := [diagnosis.prediction for diagnosis in tasks.diagnoses_of(db, it.id)])
-        ]
-    document = export(bundled)
-    # Copies of real samples, since the examples ask about the built-in tasks.
-    copies = (
-        render(replace(it, id=f"{n:016x}", name=f"copy {n}"), load_catalogue())
-        for n, it in enumerate(islice(cycle(originals), _COPIES))
+def beside_rdflib() -> Iterator[Table]:
+    """Ours are asked over HTTP, and rdflib's in this process."""
+    with Server(subjects.atlas().folder) as server:
+        client = Client(server)
+        graph = rdflib.Graph().parse(data=client("/ontology.ttl"), format="turtle")
+        settle(server)
+        times = {
+            one.name: (
+                *processor_times(partial(client.query, one.text), repeats=10, laps=1),
+                once(lambda text=one.text: list(graph.query(text)), time.process_time),
+            )
+            for one in examples()
+        }
+    ours, theirs = zip(*times.values(), strict=True)
+    faster = statistics.median(other / seconds for seconds, other in times.values())
+    yield Table(
+        f"The example queries on the fetched atlas's {len(graph):,} triples",
+        ["Query", "cnskb", "rdflib", "Times faster"],
+        [
+            *([name, shown(own), shown(other), f"{other / own:.0f}"] for name, (own, other) in times.items()),
+            ["The median", shown(statistics.median(ours)), shown(statistics.median(theirs)), f"{faster:.0f}"],
+        ],
     )
-    large = [*bundled, *((chunk.owner, chunk.triples) for chunk in copies)]
-    graph = Graph.of(large)
-    loading = once(graph.catch_up)
-    (size,) = graph.select("SELECT (COUNT(*) AS ?triples) { ?s ?p ?o }")
+
+
+def ontology() -> Iterator[Table]:
+    with KnowledgeBase(Settings(data_dir=subjects.installed().folder)) as kb, kb.database.reading() as db:
+        bundled, validating = chunks.present(db), once(kb.ontology.validate)
+    document = export(bundled)
     times = {
         f"Exporting the bundled knowledge, {len(document) / 1e6:.0f} MB": median(partial(export, bundled)),
         "Importing that export": once(partial(read_ontology, document, "export")),
@@ -57,16 +63,19 @@ def ontology() -> Iterator[Table]:
             lambda: hermit(document, *_EVERYTHING).check_returncode()
         ),
         "Validating it": validating,
-        f"Loading it with {_COPIES:,} copies of its samples, {size['triples']:,} triples": loading,
-        "The slowest example query on those": max(
-            median(lambda text=example.text: list(graph.query(text))) for example in examples()
-        ),
     }
-    if shutil.which("virtuoso-t"):
-        times["Publishing those to Virtuoso"] = _publishing(large)
     yield Table("The ontology", ["Work", "Time"], [[work, shown(seconds)] for work, seconds in times.items()])
 
 
-def _publishing(graph: list[tuple[str, str]]) -> float:
+def publishing() -> Iterator[Table]:
+    """Only where Virtuoso is installed."""
+    if not shutil.which("virtuoso-t"):
+        return
+    with KnowledgeBase(Settings(data_dir=subjects.atlas().folder)) as kb, kb.database.reading() as db:
+        graph = chunks.present(db)
     with TemporaryDirectory() as folder, running_virtuoso(Path(folder), NumberOfBuffers=100_000) as address:
-        return once(partial(publish, graph, f"{address}/sparql-auth", user="dba", password=PASSWORD))
+        to_virtuoso = partial(publish, graph, f"{address}/sparql-auth", user="dba", password=PASSWORD)
+        times = processor_times(to_virtuoso, partial(export, graph), laps=1)
+    yield Table(
+        "The fetched atlas, beside exporting it", COMPARED, [beside("Publishing to Virtuoso", *times)]
+    )

@@ -1,11 +1,10 @@
-"""The service's times at each size, and its targets."""
+"""The service's times at each size, and under load."""
 
 import statistics
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import replace
 
-from benchmarks.speed import features, peers, subjects
+from benchmarks.speed import features, subjects
 from benchmarks.speed.features import BATCH, DIAGNOSIS, HEALTH, LOOKUPS, PANDAS, SLOWEST_EXAMPLE, STORING
 from benchmarks.speed.load import CLIENTS, SECONDS, under_load
 from benchmarks.speed.timing import shown
@@ -15,19 +14,18 @@ SIZES = (1000, 10_000)
 
 
 def times(sizes: Sequence[int] = SIZES) -> Iterator[Table]:
-    with TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        made = [subjects.bundled(scratch), subjects.real(scratch)]
-        made += [subjects.generated(scratch, size) for size in sizes]
-        measured = [features.measure(subject) for subject in made]
+    made, measured = (
+        [subjects.installed("tumour-type"), subjects.atlas(), *map(subjects.generated, sizes)],
+        [],
+    )
+    for subject in made:
+        with subjects.copy_of(subject) as folder:
+            measured.append(features.measure(replace(subject, folder=folder)))
     header = [subject.name for subject in made]
     yield Table(
         "Times",
         ["Work", *header],
-        [
-            ["`cnskb fetch` or `cnskb add`", *(shown(subject.adding_seconds) for subject in made)],
-            *([name, *(shown(one[name]) for one in measured)] for name in measured[0]),
-        ],
+        [[name, *(shown(one.get(name)) for one in measured)] for name in measured[0]],
     )
     ratios = {
         "The slowest of the three lookups, over `/health`": [
@@ -41,51 +39,19 @@ def times(sizes: Sequence[int] = SIZES) -> Iterator[Table]:
             one[STORING] / measured[0][STORING] for one in measured
         ],
     }
-    smallest = made[2].adding_seconds if sizes else None
     yield Table(
         "Ratios",
         ["Ratio", *header],
         [
             *([name, *(f"{ratio:.1f}" for ratio in row)] for name, row in ratios.items()),
             ["The slowest example query", *(shown(one[SLOWEST_EXAMPLE]) for one in measured)],
-            [
-                "Adding, over the smallest",
-                "-",
-                "-",
-                *(f"{one.adding_seconds / smallest:.1f}" for one in made[2:]),
-            ],
-            [
-                "Peak memory in adding, over the float32 matrix",
-                "-",
-                "-",
-                *(
-                    f"{one.adding_bytes / (4 * subjects.GENES * size):.1f}"
-                    for one, size in zip(made[2:], sizes, strict=True)
-                ),
-            ],
-        ],
-    )
-
-
-def beside_peers() -> Iterator[Table]:
-    with TemporaryDirectory() as folder:
-        importing, first, later = peers.starts(Path(folder))
-        ratio = peers.rdflib_ratio(subjects.bundled(Path(folder)))
-    yield Table(
-        "Starting, and SPARQL",
-        ["Work", "Result"],
-        [
-            ["Importing the dependencies", shown(importing)],
-            ["Ready to serve, on the first start", shown(first)],
-            ["Ready to serve, on a later start", shown(later)],
-            ["The examples: rdflib in process, over cnskb by HTTP, in the median", f"{ratio:.1f}"],
         ],
     )
 
 
 def load() -> Iterator[Table]:
-    with TemporaryDirectory() as folder:
-        found = under_load(subjects.real(Path(folder)))
+    with subjects.copy_of(subject := subjects.installed()) as folder:
+        found = under_load(replace(subject, folder=folder))
     yield Table(
         f"{CLIENTS} clients for {SECONDS} s",
         ["Measure", "Result"],

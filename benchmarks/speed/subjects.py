@@ -1,23 +1,26 @@
-"""The knowledge bases that are timed: bundled, with real cohorts, and with generated ones."""
+"""The knowledge bases that are timed: as installed, with the atlas fetched, and with generated cohorts."""
 
-import subprocess
-import time
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import parquet
+from pyarrow import csv, parquet
 
-from analytics.types import Matrix
 from app.data.tables import read_table
-from benchmarks.cohorts import data_folder, public
-from benchmarks.speed.timing import peak_memory
-from tests.running import COMMAND, cnskb, environment
+from benchmarks.cohorts import data_folder
+from tests.running import cnskb
 
 GENES = 20_000
-_CLASSES, _MARKERS = 5, 60
+_MARKERS = 60
+_TEMPORARY = TemporaryDirectory()
+_KEPT = Path(os.environ.get("CNSKB_SPEED_DIR") or _TEMPORARY.name)
 
 
 @dataclass(frozen=True)
@@ -28,62 +31,62 @@ class Subject:
     folder: Path
     task: str
     outsider: pd.Series[float]
-    adding_seconds: float | None = None
-    adding_bytes: int | None = None
 
     def file(self, *names: str) -> bytes:
         """The outsider under each name. After the first, its values are disturbed."""
-        noise = np.random.default_rng(0).lognormal(0, 0.2, (GENES, len(names)))
-        noise[:, 0] = 1
-        values = (self.outsider.to_numpy()[:, None] * noise).round(3)
-        table = pd.DataFrame(values, self.outsider.index.rename("gene"), names)
-        return str(table.to_csv(sep="\t")).encode()
+        noise = np.random.default_rng(0).lognormal(0, 0.2, (len(names), GENES))
+        noise[0] = 1
+        values = (self.outsider.to_numpy() * noise).round(3)
+        table = pa.table({"gene": list(self.outsider.index)} | dict(zip(names, values, strict=True)))
+        options = csv.WriteOptions(delimiter="\t", quoting_style="none", quoting_header="none")
+        csv.write_csv(table, text := pa.BufferOutputStream(), options)
+        return bytes(text.getvalue())
 
 
-def bundled(scratch: Path) -> Subject:
-    cnskb(scratch / "bundled", "tasks")
-    return Subject("bundled", scratch / "bundled", "tumour-type", _sequenced_medulloblastoma())
+def installed(task: str = "cns") -> Subject:
+    return Subject("As installed", _kept("installed", lambda _: None), task, sequenced_medulloblastoma())
 
 
-def real(scratch: Path) -> Subject:
-    """Pomeroy's full cohorts, and Northcott's."""
-    cnskb(scratch / "real", "tasks")
-    start = time.perf_counter()
-    for study in ("pomeroy", "northcott"):
-        cnskb(scratch / "real", "fetch", study, "--from", data_folder() / study)
-    seconds = time.perf_counter() - start
-    return Subject("fetched", scratch / "real", "tumour-type", _sequenced_medulloblastoma(), seconds)
+def atlas() -> Subject:
+    folder = _kept("atlas", lambda new: cnskb(new, "fetch", "atlas", "--from", data_folder()))
+    return Subject("Atlas fetched", folder, "cns", sequenced_medulloblastoma())
 
 
-def generated(scratch: Path, samples: int) -> Subject:
-    """Five classes with follow-up, added from Parquet. The outsider has Entrez ids, and is not logged."""
-    genes, random = entrez_by_symbol(), np.random.default_rng(samples)
-    codes = np.arange(samples + 1) % _CLASSES
-    values = _log_values(random, codes)
+def generated(samples: int) -> Subject:
+    """Five classes. The outsider is of the first, has Entrez ids, and is not logged."""
+
+    def add(folder: Path) -> None:
+        with TemporaryDirectory() as scratch:
+            cnskb(folder, "add", "lab", *cohort_arguments(Path(scratch), samples, 5))
+
+    outsider = pd.Series(2.0 ** _log_values(np.zeros(1, int), 5)[0], entrez_by_symbol().to_numpy())
+    return Subject(f"{samples:,} samples", _kept(str(samples), add), "lab-class", outsider)
+
+
+def cohort_arguments(scratch: Path, samples: int, classes: int) -> list[object]:
+    """Writes a cohort with follow-up as Parquet, and gives what `cnskb add NAME` needs to read it."""
+    codes, random = np.arange(samples) % classes, np.random.default_rng(samples)
     table = pd.DataFrame(
         {
-            "class": [f"type {code}" for code in codes[1:]],
+            "class": [f"type {code}" for code in codes],
             "sex": random.choice(["male", "female"], samples),
             "status": random.choice(["alive", "dead"], samples),
             "followup_months": random.integers(1, 120, samples),
         },
         pd.Index([f"S{row}" for row in range(samples)], name="sample"),
     )
-    matrix, labels, folder = scratch / "matrix.parquet", scratch / "table.csv", scratch / str(samples)
-    table.to_csv(labels)
-    columns = {"gene": list(genes.index)} | dict(zip(table.index, values[1:], strict=True))
-    parquet.write_table(pa.table(columns), matrix, use_dictionary=False)
-    outsider = pd.Series(2.0 ** values[0], genes.to_numpy())
-    del columns, values
+    table.to_csv(labels := scratch / "table.csv")
+    columns = dict(zip(table.index, _log_values(codes, classes), strict=True))
+    matrix = pa.table({"gene": list(entrez_by_symbol().index)} | columns)
+    parquet.write_table(matrix, scratch / "matrix.parquet", use_dictionary=False)
+    return [scratch / "matrix.parquet", "--samples", labels, "--label", "class"]
 
-    cnskb(folder, "tasks")
-    command = [*COMMAND, "add", "lab", str(matrix), "--samples", str(labels), "--label", "class"]
-    start = time.perf_counter()
-    with subprocess.Popen(
-        command, env=environment(folder), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as adding:
-        peak = peak_memory(adding)
-    return Subject(f"{samples:,}", folder, "lab-class", outsider, time.perf_counter() - start, peak)
+
+@contextmanager
+def copy_of(subject: Subject) -> Iterator[Path]:
+    """For work that changes it."""
+    with TemporaryDirectory() as scratch:
+        yield Path(shutil.copytree(subject.folder, Path(scratch, "data")))
 
 
 def entrez_by_symbol() -> pd.Series[str]:
@@ -91,15 +94,25 @@ def entrez_by_symbol() -> pd.Series[str]:
     return pd.Series(names["entrez"], names["symbol"]).loc[lambda ids: ~ids.index.duplicated()][:GENES]
 
 
-def _log_values(random: np.random.Generator, codes: np.ndarray) -> Matrix:
-    values = random.standard_normal((len(codes), GENES), np.float32)
-    values += random.normal(8, 2, GENES).astype(np.float32)
-    for code, markers in enumerate(random.choice(GENES, (_CLASSES, _MARKERS), replace=False)):
+def sequenced_medulloblastoma() -> pd.Series[float]:
+    file = data_folder() / "cohorts" / "mb_openpbta_rnaseq_20" / "expression.tsv.gz"
+    cohort = pd.read_csv(file, sep="\t", index_col=0)
+    return cohort.iloc[np.sort(np.argsort(-cohort.mean(axis=1).to_numpy())[:GENES]), 0]
+
+
+def _kept(name: str, fill: Callable[[Path], object]) -> Path:
+    if not (folder := _KEPT / name).exists():
+        fill(unfinished := _KEPT / f"{name}.new")
+        unfinished.rename(folder)
+    cnskb(folder, "tasks")  # a first start, or the first with this code
+    return folder
+
+
+def _log_values(codes: np.ndarray, classes: int) -> np.ndarray:
+    """The genes' levels and the classes' markers are the same for any number of samples."""
+    genes, noise = np.random.default_rng(0), np.random.default_rng(len(codes))
+    values = noise.standard_normal((len(codes), GENES), np.float32)
+    values += genes.normal(8, 2, GENES).astype(np.float32)
+    for code, markers in enumerate(genes.choice(GENES, (classes, _MARKERS), replace=False)):
         values[np.ix_(codes == code, markers)] += 2
     return values
-
-
-def _sequenced_medulloblastoma() -> pd.Series[float]:
-    cohort = public("mb_openpbta_rnaseq_20")
-    expressed = np.sort(np.argsort(-cohort.X.mean(axis=0))[:GENES])
-    return pd.Series(cohort.X[0, expressed], np.array(cohort.features)[expressed], float)

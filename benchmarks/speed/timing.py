@@ -2,10 +2,11 @@
 
 import http.client
 import json
+import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,11 +17,13 @@ from tests.running import Server
 
 Body = tuple[bytes, str]
 
+COMPARED = ("Work", "Time", "Beside", "Ratio")
 
-def once(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+
+def once(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def medians(*works: Callable[[], object], seconds: float = 0.5) -> list[float]:
@@ -38,6 +41,42 @@ def median(work: Callable[[], object]) -> float:
     return medians(work)[0]
 
 
+def processor_times(*works: Callable[[], object], repeats: int = 1, laps: int = 3) -> list[float]:
+    """Of this process and all that it started, which other load disturbs little. The works take turns."""
+
+    def lap(work: Callable[[], object]) -> float:
+        before = _used(psutil.Process())
+        for _ in range(repeats):
+            work()
+        return (_used(psutil.Process()) - before) / repeats
+
+    return [statistics.median(its) for its in zip(*([*map(lap, works)] for _ in range(laps)), strict=True)]
+
+
+def costs(
+    commands: Sequence[Sequence[object]], environment: Mapping[str, str], laps: int = 3
+) -> list[tuple[float, int]]:
+    """Each command's median processor time, and its peak memory in bytes. They take turns."""
+
+    def cost(command: Sequence[object]) -> tuple[float, int]:
+        arguments, peak, before = list(map(str, command)), 0, sum(os.times()[2:4])
+        with subprocess.Popen(arguments, env=environment, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                peak = max(peak, memory(process.pid))
+                time.sleep(0.05)
+        if process.returncode:
+            raise SystemExit(f"{arguments} failed.")
+        return sum(os.times()[2:4]) - before, peak
+
+    found = zip(*([*map(cost, commands)] for _ in range(laps)), strict=True)
+    return [statistics.median_low(its) for its in found]
+
+
+def beside(work: str, seconds: float, other: float) -> list[str]:
+    """A row under `COMPARED`."""
+    return [work, shown(seconds), shown(other), f"{seconds / other:.1f}"]
+
+
 def shown(seconds: float | None) -> str:
     if seconds is None:
         return "-"
@@ -49,15 +88,15 @@ def shown(seconds: float | None) -> str:
 
 def settle(server: Server) -> None:
     """Waits until a server that has just started, and its workers, have done their loading."""
-    process = psutil.Process(server.process.pid)
-
-    def used() -> float:
-        return sum(sum(one.cpu_times()[:2]) for one in (process, *process.children(recursive=True)))
-
-    before = -1.0
-    while (now := used()) - before > 0.05:
+    process, before = psutil.Process(server.process.pid), -1.0
+    while (now := _used(process)) - before > 0.02:
         before = now
         time.sleep(0.5)
+
+
+def _used(process: psutil.Process) -> float:
+    """Processor seconds, with those of all that it started, running or ended."""
+    return float(sum(sum(one.cpu_times()[:4]) for one in (process, *process.children(recursive=True))))
 
 
 def memory(pid: int) -> int:
@@ -69,16 +108,6 @@ def memory(pid: int) -> int:
             with suppress(psutil.Error):
                 total += one.memory_info().rss
     return total
-
-
-def peak_memory(process: subprocess.Popen[bytes]) -> int:
-    peak = 0
-    while process.poll() is None:
-        peak = max(peak, memory(process.pid))
-        time.sleep(0.05)
-    if process.returncode:
-        raise SystemExit(f"{process.args!r} failed.")
-    return peak
 
 
 def as_file(content: bytes) -> Body:

@@ -46,6 +46,10 @@ class Graph:
         """A graph of just these (owner, N-Triples) pairs."""
         return cls(_FixedChunks(tuple(chunks)))
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._counter is not None
+
     def catch_up(self) -> int:
         """Applies the writes made since the last call, and returns the source's counter."""
         with self._lock:

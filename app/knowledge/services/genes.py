@@ -1,16 +1,17 @@
 """Genes: found by any of their names, with all that the graph says of them."""
 
-from collections import defaultdict
 from functools import lru_cache
+from itertools import compress, filterfalse, repeat
+from operator import eq
 
 from analytics.features import Feature
 from app.errors import NotFound
-from app.genes.catalogue import load_catalogue
+from app.genes.catalogue import is_control, load_catalogue
 from app.knowledge import views
-from app.knowledge.measurements import gene_columns
 from app.knowledge.repository import Repository
-from app.storage import profiles
+from app.storage import chunks, profiles
 from ontology import queries
+from ontology.store.graph import Graph
 from ontology.vocabulary import gene_iri
 
 UNMAPPED = "feature:"
@@ -23,11 +24,20 @@ def gene_id(feature: Feature) -> str:
 
 
 class _Platform:
+    """Searched and not indexed, since an index of each platform would take seconds to build."""
+
     def __init__(self, names: tuple[str, ...]) -> None:
-        self.gene_of = {feature.name: gene_id(feature) for feature in gene_columns(names).values()}
-        self.features_of: dict[str, list[str]] = defaultdict(list)
-        for name, gene in self.gene_of.items():
-            self.features_of[gene].append(name)
+        self._names, self._genes = names, load_catalogue().resolve(names)
+
+    def gene_of(self, name: str) -> str | None:
+        if name not in self._names or is_control(name):
+            return None
+        return gene_id(Feature(name, self._genes[self._names.index(name)]))
+
+    def features_of(self, gene: str) -> tuple[str, ...]:
+        if gene.startswith(UNMAPPED):
+            return (name,) if self.gene_of(name := gene.removeprefix(UNMAPPED)) == gene else ()
+        return tuple(filterfalse(is_control, compress(self._names, map(eq, self._genes, repeat(gene)))))
 
 
 class Genes:
@@ -36,6 +46,7 @@ class Genes:
         self._platform = lru_cache(32)(
             lambda platform: _Platform(repository.read(profiles.features, platform))
         )
+        self._own_graph = lru_cache(1)(self._load_own_graph)
 
     def get(self, text: str) -> views.Gene:
         return self._repository.answer(("gene", text), lambda: self._gene(self.identify(text)))
@@ -55,7 +66,19 @@ class Genes:
         return gene_iri(_subject(gene.id))
 
     def samples_with(self, text: str, task: str | None) -> set[str]:
-        return queries.samples_with_gene(self._repository.graph, _subject(self.identify(text)), task)
+        gene = self.identify(text)
+        return queries.samples_with_gene(self._graph(gene), _subject(gene), task)
+
+    def _graph(self, gene: str) -> Graph:
+        """Loading the whole graph takes seconds, so until then the chunks that mention the gene answer."""
+        whole = self._repository.graph
+        return whole if whole.is_loaded else self._own_graph(gene, self._repository.database.counter())
+
+    def _load_own_graph(self, gene: str, counter: int) -> Graph:
+        subject = _subject(gene)
+        owner = subject.owner if isinstance(subject, Feature) else load_catalogue().gene(subject).owner
+        with self._repository.database.reading() as db:
+            return Graph.of(chunks.with_dependents(db, owner))
 
     def _platforms(self) -> dict[str, _Platform]:
         return {id_: self._platform(cohort.platform) for id_, cohort in self._repository.cohorts().items()}
@@ -63,14 +86,14 @@ class Genes:
     def _find(self, text: str) -> str | None:
         """A known gene wins over a feature that merely has the same name, such as a row number."""
         text = text.strip()
-        platforms = self._platforms().values()
-        if text.startswith(UNMAPPED) and any(text in platform.features_of for platform in platforms):
+        if text.startswith(UNMAPPED) and any(one.features_of(text) for one in self._platforms().values()):
             return text
-        measured = [platform.gene_of[text] for platform in platforms if text in platform.gene_of]
-        return load_catalogue().find(text) or min(measured, default=None)
+        return load_catalogue().find(text) or min(
+            filter(None, (one.gene_of(text) for one in self._platforms().values())), default=None
+        )
 
     def _gene(self, gene: str) -> views.Gene:
-        graph, subject, catalogue = self._repository.graph, _subject(gene), load_catalogue()
+        graph, subject, catalogue = self._graph(gene), _subject(gene), load_catalogue()
         known = {}
         if isinstance(subject, str):
             info = catalogue.gene(subject)
@@ -78,9 +101,9 @@ class Genes:
         return views.Gene(
             **(vars(_summary(gene)) | known),
             features={
-                cohort: tuple(platform.features_of[gene])
+                cohort: names
                 for cohort, platform in self._platforms().items()
-                if gene in platform.features_of
+                if (names := platform.features_of(gene))
             },
             discriminant_for=tuple(queries.discriminant_for(graph, subject)),
             important_for=tuple(
