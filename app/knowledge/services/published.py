@@ -36,7 +36,9 @@ class Published:
         maps = GeneMaps(repository.settings.data_dir).fetched.names()
         pomeroy = {id_ for task in builtin.TASKS.values() for id_ in task.fetched_cohorts}
         fetched = {
-            "atlas": bool(repository.definition(builtin.ATLAS).cohorts),
+            # After an upgrade, what was found from its samples is renewed by fetching it again.
+            "atlas": bool(repository.definition(builtin.ATLAS).cohorts)
+            and not repository.states()[builtin.ATLAS].outdated,
             "pomeroy": pomeroy <= cohorts,
             "northcott": builtin.NORTHCOTT in cohorts,
             "platforms": all(kind.name in maps for kind in ID_KINDS),

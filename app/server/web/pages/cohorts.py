@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from fastapi import APIRouter, Query, Request, Response
 
@@ -24,6 +24,12 @@ type Values = dict[str, object]
 _JOBS_SHOWN, _NAMES_SHOWN = 10, 6
 
 
+class _FollowUp(TypedDict):
+    endpoint: str | None
+    time: str | None
+    event: str | None
+
+
 class Wanted(Split):
     """`genes` are separated by commas or spaces. A form sends the fields that were left empty too."""
 
@@ -37,7 +43,7 @@ class Wanted(Split):
     cohort: tuple[str, ...] = ()
 
     @property
-    def follow_up(self) -> dict[str, str | None]:
+    def follow_up(self) -> _FollowUp:
         """Named columns take the place of the endpoint that the form always has chosen."""
         endpoint = None if self.time or self.event else self.endpoint or None
         return {"endpoint": endpoint, "time": self.time or None, "event": self.event or None}

@@ -8,13 +8,13 @@ import numpy as np
 from app.knowledge import views
 from app.knowledge.builtin import ATLAS
 from app.server.web.addresses import class_address
-from app.server.web.colours import GREY, task_colours
+from app.server.web.colours import task_colours
 from app.server.web.plots.figure import Figure, axis, figure, gene_labels, labels, rule, text, ticks
 
 if TYPE_CHECKING:
     from app.knowledge.services.class_means import MeanPercentiles
 
-_LIGHT_TO_DARK = [[0, "#f4f6f8"], [1, "#27415c"]]
+_LIGHT_TO_DARK = [[0, "#dce8f4"], [1, "#27415c"]]
 _NOTE = "The mean percentile of the gene among all the genes of a sample, with the platform's effect removed."
 
 
@@ -72,12 +72,11 @@ def means_heat_map(task: views.Task, means: MeanPercentiles, classes: Sequence[s
     }
     plain = {"ticks": "", "showline": False, "fixedrange": True}
     layout = {
-        "height": 130 + 17 * len(means.features),
-        "plot_bgcolor": GREY,  # shows through where a class never measured a gene
+        "height": max(240, 130 + 17 * len(means.features)),
         "xaxis": plain | ticks(list(labels(classes).values())),
         "yaxis": plain | ticks(gene_labels(means.features)) | {"autorange": "reversed"},
     }
-    return figure([cells], layout, reliable=task.reliable, note=_NOTE)
+    return figure([cells], layout, reliable=task.reliable, note=f"{_NOTE} A blank was not measured.")
 
 
 def _cells(means: MeanPercentiles, label: str) -> list[float | None]:
