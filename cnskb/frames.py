@@ -1,10 +1,8 @@
 """The application's answers as DataFrames."""
 
-import json
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from typing import Any
 
 import pandas as pd
 
@@ -12,20 +10,17 @@ from analytics.diagnosis.results import Diagnosis
 from analytics.evaluation.performance import Evaluation
 from app.tables import as_record
 
-_XSD = "http://www.w3.org/2001/XMLSchema#"
-_LITERALS: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys([f"{_XSD}{name}" for name in ("integer", "int", "long", "nonNegativeInteger")], int),
-    **dict.fromkeys([f"{_XSD}{name}" for name in ("decimal", "double", "float")], float),
-    f"{_XSD}boolean": lambda text: text in ("true", "1"),
-}
-
 
 def with_notes(frame: pd.DataFrame, notes: Iterable[str]) -> pd.DataFrame:
     """They are logged too, since they may tell of samples or genes that were left out."""
     frame.attrs["notes"] = list(dict.fromkeys(notes))
     for note in frame.attrs["notes"]:
-        logging.getLogger("cnskb").warning("Note: %s", note)
+        log_note(note)
     return frame
+
+
+def log_note(note: str) -> None:
+    logging.getLogger("cnskb").warning("Note: %s", note)
 
 
 def of_items(items: Iterable[object], kind: type | None = None) -> pd.DataFrame:
@@ -63,21 +58,6 @@ def of_classes(evaluation: Evaluation) -> pd.DataFrame:
             elif name != "roc":
                 row[name] = value
     return pd.DataFrame(rows.values(), pd.Index(rows, name="class"))
-
-
-def of_sparql(results: bytes) -> pd.DataFrame:
-    """From SPARQL's JSON, in which numbers are told from text."""
-    if "boolean" in (answer := json.loads(results)):
-        return pd.DataFrame({"answer": [answer["boolean"]]})
-    rows = [{name: _value(term) for name, term in row.items()} for row in answer["results"]["bindings"]]
-    return pd.DataFrame(rows, columns=answer["head"]["vars"])
-
-
-def _value(term: dict[str, Any]) -> object:
-    try:
-        return _LITERALS.get(term.get("datatype", ""), str)(term["value"])
-    except ValueError:  # RDF allows a literal that does not fit its type
-        return term["value"]
 
 
 def _row(one: Diagnosis) -> dict[str, object]:

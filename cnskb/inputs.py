@@ -99,7 +99,7 @@ def _as_parquet(frame: pd.DataFrame) -> io.BytesIO:
     table = FrameTable(frame, DEFAULT_LIMITS)
     start = len(table.header) - frame.shape[1]
     columns = [table.cells(place) for place in range(start)] + [
-        pa.array(cells) if cells.dtype.kind in "fiu" else table.cells(place)
+        pa.array(np.asarray(cells), from_pandas=True) if cells.dtype.kind in "fiu" else table.cells(place)
         for place, (_, cells) in enumerate(frame.items(), start)
     ]
     parquet.write_table(pa.table(columns, names=table.header), file := io.BytesIO(), use_dictionary=False)

@@ -7,6 +7,7 @@ from types import TracebackType
 from typing import Literal, Self, cast, get_args
 
 import pandas as pd
+import pyoxigraph as ox
 
 from analytics.evaluation.performance import Evaluation
 from analytics.findings import DiscriminantGene, Enrichment, Grouping, Scale, SurvivalTest
@@ -16,6 +17,7 @@ from app.errors import BadInput, NotFound, UserError, explain
 from app.knowledge import base, views
 from app.knowledge.names import chosen, one_or_many
 from app.knowledge.services.samples import SampleFilter
+from app.knowledge.sharing import LEFT_OUT, read_shared
 from app.settings import load_settings
 from app.storage.files import check_new, new_file
 from app.storage.jobs import Job
@@ -24,6 +26,7 @@ from cnskb.diagnosis import diagnosis_table
 from cnskb.inputs import Data, File, Names, Table, cohort_files, path, samples_in
 from ontology.errors import OntologyError
 from ontology.queries import examples
+from ontology.store.graph import rows
 
 Fetched = Literal["atlas", "pomeroy", "northcott", "platforms"]
 
@@ -162,7 +165,10 @@ class KnowledgeBase:
     @_explained
     def export_model(self, task: str, file: File, *, force: bool = False) -> Path:
         """Writes the task's shareable model, which holds no sample, as a zip."""
-        return _write(file, lambda: self.services.tasks.export_model(task), force)
+        written = _write(file, lambda: self.services.tasks.export_model(task), force)
+        if left_out := read_shared(written.read_bytes(), task)[0].left_out:
+            frames.log_note(f"{LEFT_OUT}: {', '.join(left_out)}.")
+        return written
 
     @_explained
     def import_model(self, file: File, name: str) -> pd.DataFrame:
@@ -245,7 +251,10 @@ class KnowledgeBase:
         answer = self.services.ontology.queries.run(text, "application/sparql-results+json, */*;q=0.1")
         if not answer.media_type.startswith("application/sparql-results+json"):
             raise BadInput("This query gives a graph, which is no table. Use SELECT, or `cnskb query`.")
-        return frames.of_sparql(answer.body)
+        found = ox.parse_query_results(answer.body, ox.QueryResultsFormat.JSON)
+        if isinstance(found, ox.QueryBoolean):
+            return pd.DataFrame({"answer": [bool(found)]})
+        return pd.DataFrame(rows(found), columns=[variable.value for variable in found.variables])
 
     def _evaluation(self, task: str, cohort: str | None) -> Evaluation:
         found = self.services.tasks.get(task)

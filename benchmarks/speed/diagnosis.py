@@ -71,7 +71,7 @@ def formats() -> Iterator[Table]:
 
         values.to_csv(scratch / "symbols.tsv", sep="\t")
         values.rename(index=ids["affymetrix"].str[0].str.lower()).to_csv(scratch / "probes.tsv", sep="\t")
-        rdata.write_rds(scratch / "frame.rds", values)
+        rdata.write_rds(scratch / "frame.rds", values.set_axis(values.index.astype(object)))
         _write_anndata(scratch / "matrix.h5ad", values)
         _write_salmon(scratch / "salmon", values, ids["transcripts"])
 

@@ -137,6 +137,8 @@ def test_a_study_from_data_frames(data_dir, tmp_path):
         assert "new" not in set(kb.samples()["name"])
         assert "INSM1" in set(kb.genes("tumour-type")["symbol"])
         assert len(kb.query("samples-with-insm1")) > 0
+        assert kb.query("ASK { ?s a cns:Sample }")["answer"].item()
+        assert list(kb.query("SELECT ?s { ?s cns:nothing ?o }")) == ["s"]
 
         for refused, remedy in (
             (lambda: kb.add_cohort("d", a, a_table, label="grade"), "its columns are"),
