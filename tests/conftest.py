@@ -5,6 +5,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from app.settings import Settings
@@ -51,14 +52,23 @@ def read_r():
 
 
 @pytest.fixture(scope="session")
-def fetched_maps(real_data, read_r, tmp_path_factory):
+def shared_folder(tmp_path_factory):
+    """The same for all parallel test processes."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session")
+def fetched_maps(real_data, read_r, shared_folder):
     """The maps of a folder in which `cnskb fetch platforms` has run."""
     from app.genes.map_files import fetch_maps
     from app.genes.maps import GeneMaps
 
-    maps = GeneMaps(tmp_path_factory.mktemp("maps"))
-    with patch("app.genes.map_files.read_r", read_r):
-        fetch_maps(maps, None, real_data)
+    maps = GeneMaps(folder := shared_folder / "maps")
+    with FileLock(shared_folder / "maps.lock"), patch("app.genes.map_files.read_r", read_r):
+        if not folder.exists():
+            folder.mkdir()
+            fetch_maps(maps, None, real_data)
     return maps
 
 
@@ -71,14 +81,13 @@ def program():
 def _open(data_dir):
     from app.knowledge.base import KnowledgeBase
 
-    return KnowledgeBase(Settings(data_dir=data_dir))
+    return KnowledgeBase(Settings(data_dir=data_dir, query_workers=1))
 
 
 @pytest.fixture(scope="session")
-def first_start(tmp_path_factory):
+def first_start(shared_folder):
     """A data folder after its first start. Parallel test processes share it, so it is only ever copied."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "first-start"
+    folder = shared_folder / "first-start"
     _open(folder).close()
     return folder
 
@@ -114,7 +123,7 @@ def bundled_kb(new_data_dir):
 
 @pytest.fixture
 def server(data_dir):
-    with Server(data_dir) as running:
+    with Server(data_dir, query_workers=1) as running:
         yield running
 
 

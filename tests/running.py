@@ -79,6 +79,13 @@ class Server:
             time.sleep(0.05)
         return job
 
+    def settle(self):
+        """Waits for every job: a request waits only so long for the refits that it starts."""
+        deadline = time.monotonic() + 300
+        while any(job["finished_at"] is None for job in self.items("/api/jobs")):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
     def kill(self):
         self.process.kill()
         self.process.wait()

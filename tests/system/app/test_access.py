@@ -31,6 +31,7 @@ def guarded(new_data_dir):
         "max_unpacked_mb": 2,
         "max_diagnosis_cells": 9000,
         "max_queued_jobs": 1,
+        "query_workers": 1,
     }
     with Server(new_data_dir(), token="full-secret", read_token="read-secret", **limits) as server:
         yield server

@@ -89,7 +89,7 @@ def test_the_cause_is_named(bundled_server, method, path, request_parts, status,
 
 
 def test_no_generated_request_gets_a_server_error(new_data_dir):
-    with Server(new_data_dir(), max_queued_jobs=1) as server:
+    with Server(new_data_dir(), max_queued_jobs=1, query_workers=1) as server:
         schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
         operations = [found.ok() for found in schema.get_all_operations()]
         assert len(operations) > 30

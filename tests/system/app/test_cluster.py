@@ -4,8 +4,10 @@ import os
 import socket
 import sys
 import threading
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
+from importlib import import_module
 from operator import attrgetter
 
 import numpy as np
@@ -56,10 +58,15 @@ def dask():
 
 
 @pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr(f"{BACKEND}.WAIT_SECONDS", 0.5)
-    with pytest.importorskip("dask.config").set({"distributed.comm.timeouts.connect": "1s"}):
-        yield
+def lose_patience(monkeypatch):
+    """To call once nothing more is expected to answer."""
+    with ExitStack() as undo:
+
+        def shorten():
+            monkeypatch.setattr(f"{BACKEND}.WAIT_SECONDS", 0.5)
+            undo.enter_context(import_module("dask.config").set({"distributed.comm.timeouts.connect": "1s"}))
+
+        yield shorten
 
 
 def refusal(address, work=lambda: None):
@@ -123,26 +130,32 @@ def test_workers_of_another_release_are_refused(dask, monkeypatch):
     assert "Install cnskb 2.0 on every Dask worker" in refusal(dask.scheduler_address)
 
 
-def test_a_scheduler_that_is_down_or_misspelt_is_reported(impatient):
+def test_a_scheduler_that_is_down_or_misspelt_is_reported(lose_patience):
+    lose_patience()
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         assert "No Dask scheduler answers" in refusal(f"tcp://127.0.0.1:{closed.getsockname()[1]}")
     assert "must look like tcp://" in refusal("tcp://127.0.0.1:port")
 
 
-def test_a_scheduler_without_workers_is_reported(impatient):
+def test_a_scheduler_without_workers_is_reported(monkeypatch):
+    wait = distributed.Client.wait_for_workers
+    monkeypatch.setattr(
+        distributed.Client, "wait_for_workers", lambda client, n, timeout: wait(client, n, 0.2)
+    )
     with start(n_workers=0) as empty:
         assert "has no workers" in refusal(empty.scheduler_address)
 
 
 @pytest.mark.parametrize(("lost", "message"), [("scheduler", "lost its scheduler"), ("worker", "no workers")])
-def test_a_loss_during_the_job_ends_it(impatient, lost, message):
+def test_a_loss_during_the_job_ends_it(lose_patience, lost, message):
     with start(n_workers=1, processes=False) as brief:
 
         def work():
             results = Parallel(return_as="generator")(delayed(abs)(n) for n in range(10**6))
             next(results)
             brief.sync(brief.scheduler.close if lost == "scheduler" else brief.workers[0].close)
+            lose_patience()
             list(results)
 
         assert message in refusal(brief.scheduler_address, work)

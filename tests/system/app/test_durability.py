@@ -13,6 +13,7 @@ from contextlib import closing
 from functools import partial
 
 import httpx
+import psutil
 import pytest
 
 from app.data.bundled import EXAMPLE
@@ -58,16 +59,22 @@ def test_a_kill_amid_concurrent_writers_and_a_job(server):
     job = MadeUp(each=150, genes=2000).post(server).json()
     while server.http.get(f"/api/jobs/{job['id']}").json()["step"] in ("Waiting", "Starting"):
         time.sleep(0.02)
+    children = psutil.Process(server.process.pid).children()
+    (worker,) = (child for child in children if "app.knowledge.work" in child.cmdline())
+    with closing(sqlite3.connect(server.data_dir / FILE_NAME, timeout=120)) as db:
+        db.execute("BEGIN IMMEDIATE")  # so that the job is not held up with the lock in its hands
+        worker.suspend()
     with ThreadPoolExecutor(4) as pool:
         writers = [pool.submit(keep_writing, writer) for writer in range(4)]
         while len(acknowledged) < 12:
             assert not any(writer.done() and writer.exception() for writer in writers)
             time.sleep(0.02)
         server.kill()
+    worker.resume()
     for writer in writers:
         writer.result()
 
-    with Server(server.data_dir) as restarted:
+    with Server(server.data_dir, query_workers=1) as restarted:
         assert acknowledged <= posted(restarted)
         assert restarted.http.get(f"/api/jobs/{job['id']}").json()["status"] == "failed"
         assert restarted.http.get("/api/cohorts/lab").status_code == 404

@@ -208,7 +208,7 @@ def test_a_stored_sample_is_in_the_graph_also_after_a_kill(server):
     assert {row["gene"].rpartition("/")[2] for row in found} == expected
     assert post_example(server, "/api/samples", "cns").status_code == 409
     server.kill()
-    with Server(server.data_dir) as restarted:
+    with Server(server.data_dir, query_workers=1) as restarted:
         assert restarted.select(query) == found
         assert restarted.http.get(f"/api/samples/{item['id']}").json()["labels"] == {}
         assert restarted.items("/api/tasks/tumour-type/discriminant-genes") == genes_before

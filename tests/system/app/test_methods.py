@@ -17,7 +17,7 @@ MARKER_NAMES = {f"spot_{index}" for index in range(3 * MARKERS)}
 
 @pytest.fixture(scope="module")
 def lab(new_data_dir):
-    with Server(new_data_dir()) as server:
+    with Server(new_data_dir(), query_workers=1) as server:
         assert server.finished(MadeUp(genes=150).post(server))["status"] == "done"
         yield server
 

@@ -14,7 +14,7 @@ from tests.running import Server
 
 @pytest.fixture(scope="module")
 def server(new_data_dir):
-    with Server(new_data_dir()) as running:
+    with Server(new_data_dir(), query_workers=1) as running:
         yield running
 
 
@@ -24,6 +24,7 @@ def table(response):
 
 def traces(server, text):
     """Every place where the text can still be found."""
+    server.settle()
     places = {path.name: path.read_bytes() for path in server.data_dir.rglob("*") if path.is_file()}
     for path in ("/ontology.ttl", "/api/samples", "/api/cohorts", "/api/jobs"):
         places[path] = server.http.get(path).content
@@ -42,6 +43,7 @@ def test_a_cohort_from_its_upload_to_its_erasure(server):
     assert lab.post(server).status_code == 409
 
     def task():
+        server.settle()
         return server.http.get("/api/tasks/lab-kind").json()
 
     assert (task()["samples"], task()["classes"], task()["reliable"]) == (23, ["blue", "green", "red"], True)

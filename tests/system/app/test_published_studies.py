@@ -53,7 +53,7 @@ def test_histology_still_fails_on_new_patients_so_its_calls_stay_withheld(bundle
 
 @pytest.fixture(scope="module")
 def fetched(new_data_dir, real_data):
-    with Server(new_data_dir()) as server:
+    with Server(new_data_dir(), query_workers=1) as server:
         server.http.post(
             "/api/samples?task=tumour-type", files={"file": EXAMPLE.read_bytes()}
         ).raise_for_status()

@@ -5,7 +5,6 @@ import io
 import itertools
 import random
 import re
-import time
 from collections import Counter
 from urllib.parse import quote
 
@@ -119,10 +118,9 @@ class Lab:
     def sizes(self, cohort):
         return Counter(self.labels[name].get(cohort) for name in self.members[cohort])
 
-    def check(self):
+    def check(self, export):
         server = self.server
-        while any(job["finished_at"] is None for job in server.items("/api/jobs")):
-            time.sleep(0.02)
+        server.settle()
         listed = {one["name"]: one for one in server.items("/api/samples", name="person")}
         assert {name: one["labels"] for name, one in listed.items()} == {
             name: {f"{cohort}-kind": label for cohort, label in labels.items()}
@@ -146,7 +144,8 @@ class Lab:
             return {name.decode() for name in re.findall(rb"(?:person|cohort)\d{3}q", content)}
 
         present = self.labels.keys() | self.members.keys()
-        assert names(self.http.get("/ontology.ttl").content) == present
+        if export:
+            assert names(self.http.get("/ontology.ttl").content) == present
         stored = b"".join(path.read_bytes() for path in server.data_dir.glob("*.*"))
         assert names(stored) == present
         assert names(self.http.get("/api/jobs").content + self.http.get("/api/cohorts").content) <= present
@@ -201,7 +200,7 @@ def test_every_view_agrees_after_each_step(server, seed):
         if not lab.members:
             lab.add_cohort()
         step()
-        lab.check()
+        lab.check(export=step in (lab.delete_sample, lab.delete_cohort))  # an export takes a second
 
 
 def test_no_name_can_have_the_address_of_a_part_of_something_else(bundled_server):

@@ -10,6 +10,9 @@ import SPARQLWrapper as sw
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 from SPARQLWrapper.SPARQLExceptions import QueryBadFormed
 
+from app.knowledge.base import KnowledgeBase
+from app.settings import Settings
+from ontology.store.errors import QueryError
 from ontology.vocabulary import CNS, gene_iri
 from tests.running import Server
 
@@ -211,17 +214,20 @@ def test_rdflibs_dataset_works(url):
     assert list(dataset.triples((INSM1, SYMBOL, None))) == [TRIPLE]
 
 
-def test_runaways_are_stopped_while_small_queries_see_every_write(data_dir):
-    runaways = {
-        "SELECT * { ?s ?p ?o }": "over the limit of 1 MB",
-        f"SELECT (COUNT(*) AS ?n) {{ {PRODUCT} }}": "time limit of 1 s",
-    }
-    with Server(data_dir, query_seconds=1, query_result_mb=1) as server, ThreadPoolExecutor(1) as thread:
-        for n, (query, message) in enumerate(runaways.items()):
-            runaway = thread.submit(server.http.post, "/sparql", data={"query": query})
+def test_a_runaway_is_stopped_while_small_queries_see_every_write(data_dir):
+    with Server(data_dir, query_result_mb=1) as server, ThreadPoolExecutor(1) as thread:
+        for n in range(2):
+            runaway = thread.submit(server.http.post, "/sparql", data={"query": "SELECT * { ?s ?p ?o }"})
             file = {"file": (f"{n}.nt", f'<x:s> <x:p> "{n}" .\n')}
             server.http.post("/api/ontologies", files=file).raise_for_status()
             assert len(server.select("SELECT * { <x:s> ?p ?o }")) == n + 1
-            assert message in problem(runaway.result(), 422)
+            assert "over the limit of 1 MB" in problem(runaway.result(), 422)
         server.http.delete("/api/ontologies/0.nt").raise_for_status()
         assert server.select("SELECT ?o { <x:s> ?p ?o }") == [{"o": "1"}]
+
+
+def test_the_time_limit_is_a_setting(data_dir):
+    settings = Settings(data_dir=data_dir, query_seconds=1, query_workers=1)
+    with KnowledgeBase(settings) as kb, pytest.raises(QueryError, match="time limit of 1 s") as refusal:
+        kb.ontology.queries.run(f"SELECT (COUNT(*) AS ?n) {{ {PRODUCT} }}")
+    assert refusal.value.status == 422

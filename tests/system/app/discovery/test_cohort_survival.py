@@ -62,7 +62,7 @@ def scores(values):
 
 def test_cox_by_rest_and_by_command(lab):
     values, table = made_up(0)
-    with Server(lab.settings.data_dir) as server:
+    with Server(lab.settings.data_dir, query_workers=1) as server:
         found = server.items("/api/cohorts/one/cox", gene="egfr", column=["age", "grade"])
         curves = server.items("/api/cohorts/one/survival", by="gene", name="EGFR", endpoint="pfs")
         scales = {one["id"]: (one["scale"], one["scale_stated"]) for one in server.items("/api/cohorts")}

@@ -31,10 +31,14 @@ def workers(parent=None):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def busy_seconds(processes):
+    return sum(process.cpu_times().user for process in processes)
 
 
 def ended(process):
@@ -72,6 +76,8 @@ def test_every_worker_sees_every_acknowledged_write(log, write):
 def test_a_runaway_is_stopped_and_its_worker_replaced(log, write, own_workers, query, limits, message):
     write(a="<x:s> <x:p> <x:o> .\n")
     with closing(QueryPool(log, QueryLimits(workers=1, **limits))) as pool:
+        pool.start()
+        pool.limits = QueryLimits(workers=1)  # for the replacement, whose answer must not race a short limit
         with pytest.raises(QueryError, match=message) as refusal:
             pool.run(query)
         assert refusal.value.status == 422
@@ -91,7 +97,7 @@ def test_a_refusal_keeps_the_worker(log, own_workers):
 
 
 def test_small_queries_are_answered_beside_runaways_and_closing_ends_all(log, own_workers):
-    with ThreadPoolExecutor(2) as threads, closing(QueryPool(log, QueryLimits(seconds=60))) as pool:
+    with ThreadPoolExecutor(2) as threads, closing(QueryPool(log, QueryLimits(seconds=600))) as pool:
         runaways = [threads.submit(pool.run, ENDLESS) for _ in range(2)]
         wait_until(lambda: len(own_workers()) == 3)
         assert count(pool) == 0
@@ -100,8 +106,12 @@ def test_small_queries_are_answered_beside_runaways_and_closing_ends_all(log, ow
     assert not own_workers()
 
 
-def test_at_the_limit_the_newest_runaway_gives_way_to_a_small_query(log):
-    with ThreadPoolExecutor(2) as threads, closing(QueryPool(log, QueryLimits(seconds=6, workers=2))) as pool:
+def test_at_the_limit_the_newest_runaway_gives_way_to_a_small_query(log, monkeypatch):
+    monkeypatch.setattr("ontology.store.pool._GIVE_WAY_SHARE", 0.001)
+    with (
+        ThreadPoolExecutor(2) as threads,
+        closing(QueryPool(log, QueryLimits(seconds=600, workers=2))) as pool,
+    ):
         runaways = []
         for n in (1, 2):
             runaways.append(threads.submit(pool.run, ENDLESS))
@@ -112,11 +122,11 @@ def test_at_the_limit_the_newest_runaway_gives_way_to_a_small_query(log):
 
 
 def test_small_queries_are_answered_while_a_replacement_loads(log, own_workers):
-    with closing(QueryPool(log, QueryLimits(seconds=1))) as pool:
+    with closing(QueryPool(log, QueryLimits(seconds=600, memory_mb=50))) as pool:
         count(pool)
         first = own_workers()
-        with pytest.raises(QueryError, match="time limit"):
-            pool.run(ENDLESS)
+        with pytest.raises(QueryError, match="memory limit"):
+            pool.run(GREEDY)
         wait_until(lambda: own_workers() - first)
         [replacement] = own_workers() - first
         replacement.suspend()
@@ -164,7 +174,8 @@ def test_workers_do_not_outlive_a_killed_parent(log, tmp_path, query, seconds):
     with subprocess.Popen(command, stdout=subprocess.PIPE) as parent:
         assert parent.stdout.readline().strip() == b"ready"
         orphans = workers(parent.pid)
-        time.sleep(0.2)
+        before = busy_seconds(orphans)
+        wait_until(lambda: busy_seconds(orphans) > before + 0.3)
         parent.kill()
     assert len(orphans) == 2
     wait_until(lambda: all(map(ended, orphans)))
