@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from analytics.diagnosis.results import ArmDeviation, Diagnosis, ImportantGene
+from analytics.evaluation.performance import Evaluation, Validation
 from analytics.features import Feature
 from analytics.findings import (
     AgreedGene,
@@ -162,7 +163,24 @@ def atlas():
     """A task whose classes form a tree, with no cohort, and a sample that it diagnosed."""
     of, arms = atlas_model(), (ArmDeviation("1p", -0.4, "loss"),)
     made = atlas_prediction(of, "oligodendroglioma", [[GFAP]] * 4, out_of_fold=False, arms=arms)
-    validation = facts.Validation(of, "mine", "label", 19, {"accuracy": 0.9, "call_rate": 0.8}, (0.7, 1.0))
+    measured = Evaluation(
+        samples=19,
+        accuracy=0.9,
+        accuracy_interval=(0.75, 1.0),
+        balanced_accuracy=0.85,
+        balanced_accuracy_interval=(0.7, 1.0),
+        auc=None,
+        brier=0.1,
+        per_class={},
+        confusion={},
+        protocol="",
+        call_rate=0.8,
+        call_rate_interval=(0.6, 0.9),
+        call_accuracy=None,
+        permutation_p=0.005,
+        beats_chance=True,
+    )
+    validation = Validation("mine", "label", of.version, measured, (), 0, ())
     return [
         atlas_task(of, validations=(validation,)),
         facts.Cohort("mine", "mine", 19, 4, "abc123", "mine.tsv"),

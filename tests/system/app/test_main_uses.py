@@ -170,7 +170,8 @@ def test_a_glioma_gets_no_call_from_a_medulloblastoma_task(bundled_server):
     a = pomeroy_a()
     content = tsv([("probe", "g"), *zip(a.features, a.values[a.samples.index("Brain_MGlio_3")], strict=True)])
     (item,) = diagnosed(bundled_server, content, task="histology")
-    assert (item["call"], item["refusal"]) == (None, "inapplicable")
+    # The bundled A lacks most of this task's genes. test_published_studies.py has the whole arrays.
+    assert (item["best"], item["call"], item["refusal"]) == (None, None, "coverage")
 
 
 @pytest.mark.parametrize("task", ["cns", "tumour-type"])

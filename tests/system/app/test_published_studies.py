@@ -5,6 +5,7 @@ import csv
 import pytest
 
 from app.data.bundled import EXAMPLE, pomeroy_a, pomeroy_b, pomeroy_clinical
+from app.data.downloads import POMEROY_A
 from tests.running import Server, cnskb
 
 MEDULLOBLASTOMA_COHORTS = ("mb_gse109401", "mb_openpbta_rnaseq_20")
@@ -49,6 +50,12 @@ def test_histology_still_fails_on_new_patients_so_its_calls_stay_withheld(bundle
     ]
     assert sum(recalls) / 2 < 0.75
     assert not any(item["call"] for item in items)
+
+
+def test_a_medulloblastoma_task_does_not_apply_to_gliomas(bundled_server, real_data):
+    items = diagnosed(bundled_server, real_data / "pomeroy" / POMEROY_A.name, "histology")
+    gliomas = [(item["call"], item["refusal"]) for item in items if "MGlio" in item["sample"]]
+    assert gliomas == [(None, "inapplicable")] * 10
 
 
 @pytest.fixture(scope="module")

@@ -168,7 +168,7 @@ def test_sample_to_gene_functions(rows, predictions):
 def test_bgo_genes_to_tumours(rows, stored, markers):
     assert set(rows) == {
         (
-            class_terms(stored[task].model.classes)[found.label].label,
+            class_terms(stored[task].parameters.tree.parents, task)[found.label].label,
             name(found.as_feature()),
             load_catalogue().gene(found.entrez).name,
             found.direction,

@@ -106,6 +106,8 @@ def test_a_validation_has_its_cohort_and_measures(graph):
         cns:interval_low ?low ; cns:has_measure [ cns:name ?name ; cns:number ?value ] ]"""
     assert table(graph, "?cohort ?n ?low ?name ?value", where) == [
         ("mine", 19, 0.7, "accuracy", 0.9),
+        ("mine", 19, 0.7, "balanced_accuracy", 0.85),
+        ("mine", 19, 0.7, "brier", 0.1),
         ("mine", 19, 0.7, "call_rate", 0.8),
     ]
 
