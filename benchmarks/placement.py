@@ -5,21 +5,23 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from analytics.models.tree import TOP_LEVEL
 from app.knowledge.base import KnowledgeBase
-from app.knowledge.builtin import DEFAULT_TASK
 from app.readers.expression import Expression
 from app.settings import Settings
 from benchmarks.accuracy.across import cns_cohorts
 from benchmarks.table import Table, count, share
 
 
-def nearest_classes(kb: KnowledgeBase, expression: Expression) -> list[str]:
+def nearest_classes(kb: KnowledgeBase, expression: Expression, task: str = "tumour-type") -> list[str]:
     """For each sample that gets a star, the class whose centre is nearest on the flat map."""
-    found, classes = kb.charts.sample_map(DEFAULT_TASK), kb.tasks.get(DEFAULT_TASK).classes
+    found, classes = kb.charts.sample_map(task), kb.tasks.get(task).classes
     centres = np.array([found.coordinates[found.samples.rows_of(one), :2].mean(axis=0) for one in classes])
+    diagnoses = dict(enumerate(kb.diagnoses.diagnose(expression, task)))
+    newcomers = kb.charts.newcomers(task, expression.features, expression.values)
     return [
         classes[np.linalg.norm(centres - place.own[:2], axis=1).argmin()]
-        for place in kb.charts.places(DEFAULT_TASK, kb.diagnoses.diagnose(expression))
+        for place in newcomers.places(TOP_LEVEL, diagnoses)
         if place.own is not None
     ]
 

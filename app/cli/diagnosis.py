@@ -1,18 +1,22 @@
 """Diagnosing a file of samples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app import wording
 from app.cli.options import DataDir, Force, Format, existing_files, html_file, knowledge_base, settings_from
 from app.cli.output import line, say, show, table, write
 
 if TYPE_CHECKING:
     from analytics.diagnosis.results import Diagnosis
+    from app.knowledge.base import KnowledgeBase
 
-_NEIGHBOURS_SHOWN = 5
+type Names = Mapping[str, Mapping[str, str]]
+"""Classes in full words, by task and id."""
 
 
 def diagnose(
@@ -32,7 +36,7 @@ def diagnose(
 ) -> None:
     """Diagnose each sample of the files, with its own important genes."""
     from app.data.atlas import ATLAS
-    from app.diagnosis import diagnose_with_atlas, read_samples
+    from app.diagnosis import atlas, diagnose_with_atlas, read_samples
     from app.storage.database import has_cohorts
 
     settings = settings_from(data_dir=data_dir)
@@ -41,12 +45,13 @@ def diagnose(
         say(f"Note: {note}")
     # The shipped model needs no knowledge base, whose first start fits the other tasks.
     if task == ATLAS and not (store or second_opinion or report or has_cohorts(settings.data_dir, ATLAS)):
-        show(diagnose_with_atlas(expression), format, _as_text)
+        names = {ATLAS: atlas().model.parameters.tree.names}
+        show(diagnose_with_atlas(expression), format, partial(_as_text, names))
         return
     with knowledge_base(data_dir) as kb:
         operation = kb.diagnoses.store if store else kb.diagnoses.diagnose
         diagnoses = operation(expression, task, second_opinions=second_opinion or ())
-        show(diagnoses, format, _as_text)
+        show(diagnoses, format, partial(_as_text, class_names(kb)))
         if report:
             from app.server.web.reports import report_on_file
             from app.server.web.saved import report_file
@@ -54,11 +59,15 @@ def diagnose(
             write(report, [report_file(report_on_file(kb, expression, diagnoses)).encode()], force=force)
 
 
-def _as_text(diagnoses: Sequence[Diagnosis]) -> None:
+def class_names(kb: KnowledgeBase) -> Names:
+    return {id_: task.parameters.tree.names for id_, task in kb.repository.tasks().items()}
+
+
+def _as_text(names: Names, diagnoses: Sequence[Diagnosis]) -> None:
     if len(diagnoses) == 1:
-        describe(diagnoses[0])
+        describe(diagnoses[0], names)
     else:
-        header = ("sample", "diagnosis", "best", "probability", "path", "second opinions", "why no further")
+        header = ("sample", "diagnosis", "path", "second opinions", "why no further")
         table(header, map(_summary, diagnoses))
         for note in dict.fromkeys(note for one in diagnoses for note in one.notes):
             line(note)
@@ -66,46 +75,54 @@ def _as_text(diagnoses: Sequence[Diagnosis]) -> None:
 
 
 def _summary(one: Diagnosis) -> tuple[object, ...]:
-    last = one.last_called()
     following = [str(other) for other in one.subtasks if not other.level]
     return (
         one.sample,
         one.diagnosis or "no call",
-        last.best,
-        last.probabilities.get(last.best or ""),
-        ", ".join(filter(None, [" > ".join(one.path), *following])),
+        ", ".join(filter(None, [_path(one), *following])),
         ", ".join(map(str, one.second_opinions)),
         one.levels()[-1].reason,
     )
 
 
-def describe(one: Diagnosis) -> None:
-    if one.level:
-        line(f"Within {one.level}: {one.call or 'no call'}")
-    else:
-        line(f"{one.sample}, {one.task}: {' > '.join(one.path) or 'no call'}")
-    ranked = sorted(one.probabilities.items(), key=lambda pair: -pair[1])
-    coverage = one.coverage
+def _path(one: Diagnosis) -> str:
+    return " > ".join(
+        f"{level.call} ({wording.probability(level.probabilities[level.call])})"
+        for level in one.levels()
+        if level.call
+    )
+
+
+def describe(one: Diagnosis, names: Names) -> None:
+    """The genes and neighbours are those of the finest call. Without a call, they would suggest one."""
+    finest, coverage = one.last_called(), one.coverage
+    name = one.diagnosis and names.get(one.task, {}).get(one.diagnosis, one.diagnosis)
+    line(f"{one.sample}, {one.task}: {name or 'no call'}")
+    markers = [marker for level in one.levels() for marker in level.markers if marker.label == level.call]
+    changed = ", ".join(f"{arm.arm} {arm.change}" for arm in one.arms if arm.change)
+    evidence = {
+        "Markers that fit": ", ".join(f"{it.symbol} {it.expected}" for it in markers if it.supports),
+        "Markers against": ", ".join(f"{it.symbol} not {it.expected}" for it in markers if not it.supports),
+        "Arms": changed and f"{changed} (inferred from expression)",
+        "Important genes": ", ".join(map(str, finest.important_genes)),
+        "Genes against": ", ".join(map(str, finest.genes_against)),
+        "Neighbours": ", ".join(map(str, finest.neighbours)),
+    }
     facts = {
-        "Why": one.reason,
-        "Stored as": not one.level and one.id,
+        "Path": _path(one),
+        "Why no further" if one.call else "Why": one.levels()[-1].reason,
+        "Stored as": one.id,
         "Stale": one.stale and "the task has been refitted since",
         "Duplicate of": one.duplicate_of,
-        "Probabilities": ", ".join(f"{label} {probability:.3f}" for label, probability in ranked),
-        "Important genes": ", ".join(map(str, one.important_genes)),
-        "Genes against": ", ".join(map(str, one.genes_against)),
-        "Markers": ", ".join(map(str, one.markers)),
-        "Arms": ", ".join(f"{arm.arm} {arm.change}" for arm in one.arms if arm.change)
-        + " (inferred from expression)" * any(arm.change for arm in one.arms),
-        "Neighbours": ", ".join(map(str, one.neighbours[:_NEIGHBOURS_SHOWN])),
-        "Coverage": f"{coverage.shared} of the reference's {coverage.reference} features, "
-        f"{coverage.model_genes_measured} of the model's {coverage.model_genes}",
+        **(evidence if one.call else {}),
+        "Coverage": f"{coverage.model_genes_measured:,} of the model's {coverage.model_genes:,} genes",
         "Second opinions": ", ".join(map(str, one.second_opinions)),
         "Note": " ".join(one.notes),
     }
     for heading, text in facts.items():
         if text:
-            line(f"  {heading + ':':17}{text}")
+            line(f"  {heading + ':':18}{text}")
     line()
-    for subtask in one.subtasks:
-        describe(subtask)
+    for following in one.subtasks:
+        if not following.level:
+            describe(following, names)

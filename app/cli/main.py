@@ -17,6 +17,7 @@ from app.cli import (
     models,
     ontology,
     platforms,
+    report,
     reproduce,
     samples,
     service,
@@ -41,6 +42,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         discovery.cox,
         discovery.treatments,
         discovery.networks,
+        report.report,
     ],
     "Methods": [
         methods.evaluate,

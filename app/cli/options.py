@@ -28,21 +28,21 @@ def existing_files(help: str) -> Any:
     return typer.Argument(exists=True, metavar="FILE_OR_FOLDER...", help=help, show_default=False)
 
 
-def html_file(help: str) -> Any:
+def new_html_file(context: typer.Context, path: Path | None) -> Path | None:
     """Checked before the work is done. The command must also take `force`, which is read first."""
+    from app.storage.files import check_new
 
-    def checked(context: typer.Context, path: Path | None) -> Path | None:
-        from app.storage.files import check_new
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise typer.BadParameter("This is a web page, so end its name in .html. It can save PNG images.")
+    if path and not path.parent.is_dir():
+        raise typer.BadParameter(f"There is no folder {path.parent}.")
+    if path and not context.params["force"]:
+        check_new(path)
+    return path
 
-        if path and path.suffix.lower() not in (".html", ".htm"):
-            raise typer.BadParameter("This is a web page, so end its name in .html. It can save PNG images.")
-        if path and not path.parent.is_dir():
-            raise typer.BadParameter(f"There is no folder {path.parent}.")
-        if path and not context.params["force"]:
-            check_new(path)
-        return path
 
-    return typer.Option(dir_okay=False, callback=checked, help=help)
+def html_file(help: str) -> Any:
+    return typer.Option(dir_okay=False, callback=new_html_file, help=help)
 
 
 def settings_from(**options: Any) -> Settings:

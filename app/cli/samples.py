@@ -1,11 +1,12 @@
 """Stored samples."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.diagnosis import describe
+from app.cli.diagnosis import Names, class_names, describe
 from app.cli.options import Class, DataDir, Format, knowledge_base
 from app.cli.output import follow, line, say, show, table
 
@@ -30,7 +31,7 @@ def samples(
 
     with knowledge_base(data_dir) as kb:
         if sample:
-            show([kb.samples.get(sample)], format, _in_detail)
+            show([kb.samples.get(sample)], format, partial(_in_detail, class_names(kb)))
         else:
             wanted = SampleFilter(
                 task=task,
@@ -81,10 +82,10 @@ def _listed(found: Sequence[Sample]) -> None:
     )
 
 
-def _in_detail(found: Sequence[SampleDetail]) -> None:
+def _in_detail(names: Names, found: Sequence[SampleDetail]) -> None:
     (sample,) = found
     _listed(found)
     line(_pairs(sample.attributes))
     line()
     for diagnosis in sample.diagnoses:
-        describe(diagnosis)
+        describe(diagnosis, names)

@@ -1,6 +1,9 @@
 """Cox regression of an endpoint on genes and on columns of the sample table."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +15,7 @@ from analytics.types import Vector
 from app.discovery.evidence import Evidence
 from app.discovery.follow_up import Endpoint, find_column, headings
 from app.discovery.groupings import KNOWN_ATTRIBUTES, MAX_GROUPS, by_known_attribute, spelt_alike
-from app.discovery.survival import Patients
+from app.discovery.survival import MIN_DEATHS, MIN_PATIENTS, Patients
 from app.errors import BadInput, NotFound
 from app.genes.catalogue import load_catalogue
 from ontology.terms import plain
@@ -21,6 +24,7 @@ MAX_TERMS = 30
 # With fewer events than this for each term, intervals are too narrow (Vittinghoff and McCulloch 2007).
 _EVENTS_PER_TERM = 5
 _SIGNIFICANT = 0.05
+_AGE = re.compile(r"(?i)age(?![a-z])")
 
 
 def cox_regression(
@@ -84,6 +88,30 @@ def cox_regression(
             )
         )
     return found
+
+
+def class_cox(
+    evidence: Evidence, genes: Sequence[str] = (), columns: Sequence[str] = ()
+) -> list[HazardRatio]:
+    """On a task's samples, where the column `class` is their class.
+
+    With no term named, the terms are those of class, age and sex that the patients can support, if any.
+    """
+    rows = zip(evidence.attributes, evidence.y.tolist(), strict=True)
+    labelled = replace(evidence, attributes=[row | {"class": label} for row, label in rows])
+    if genes or columns:
+        return cox_regression([labelled], genes, columns)
+    patients = Patients(evidence, Endpoint())
+    if len(patients.rows) < MIN_PATIENTS or patients.outcomes.events.sum() < MIN_DEATHS:
+        return []
+    usual = ["class"] * (patients.by_attribute("class").p_value is not None)
+    usual += [name for name in headings(evidence.attributes) if _AGE.match(name)][:1]
+    kept, ratios = list[str](), list[HazardRatio]()
+    for column in (*usual, "sex"):
+        with suppress(BadInput, NotFound):
+            ratios = cox_regression([labelled], (), [*kept, column])
+            kept.append(column)
+    return ratios
 
 
 def _cells(

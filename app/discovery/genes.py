@@ -23,7 +23,7 @@ def class_genes(
     evidence: Evidence, supports: Sequence[Support], catalogue: Catalogue
 ) -> tuple[list[DiscriminantGene], list[Enrichment]]:
     """Class by class, so that one class's statistics of all genes are held at a time."""
-    contrasts = Contrasts(evidence.X, evidence.y, [_independent(evidence, it) for it in evidence.batches])
+    contrasts = contrasts_of(evidence)
     functions = _Functions(evidence, contrasts.measured, catalogue)
     genes, enrichment = list[DiscriminantGene](), list[Enrichment]()
     for label in np.unique(evidence.y).tolist():
@@ -32,6 +32,10 @@ def class_genes(
         genes += own
         enrichment += functions.enriched(label, own, contrast)
     return genes, enrichment
+
+
+def contrasts_of(evidence: Evidence) -> Contrasts:
+    return Contrasts(evidence.X, evidence.y, [_independent(evidence, it) for it in evidence.batches])
 
 
 def _independent(evidence: Evidence, batch: Batch) -> Batch:

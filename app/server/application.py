@@ -24,7 +24,7 @@ from app.server.api.routes import (
     tasks,
 )
 from app.server.guard import Guard
-from app.server.web import site
+from app.server.web import site, task_report
 from app.server.web.responses import respond
 
 
@@ -43,6 +43,8 @@ def create_app(kb: KnowledgeBase, access: Access) -> FastAPI:
         kb.database.counter()
         return {"status": "ready"}
 
+    # A task's id may hold a slash, so its report must come before its plain route.
+    app.include_router(task_report.router(kb), dependencies=[Depends(refuse_unknown)])
     for resource in (tasks, models, diagnoses, samples, genes, cohorts, published, platforms, jobs, ontology):
         app.include_router(resource.router(kb), dependencies=[Depends(refuse_unknown)])
     app.include_router(sparql.router(kb.ontology.queries))

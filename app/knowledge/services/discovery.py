@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from analytics.features import Feature
 from analytics.findings import (
     DiscriminantGene,
     Enrichment,
@@ -28,6 +29,7 @@ from ontology import queries
 from ontology.store.graph import Graph
 
 if TYPE_CHECKING:
+    from analytics.statistics.contrasts import Contrast
     from app.discovery.evidence import Evidence
 
 
@@ -149,6 +151,21 @@ class Discovery:
             raise BadInput("Name at least one cohort.")
         genes, columns, strata = (list(filter(None, one_or_many(it))) for it in (genes, columns, strata))
         return cox_regression(self._cohorts(ids), genes, columns, strata, Endpoint(endpoint, time, event))
+
+    def task_cox(
+        self, task_id: str, genes: Sequence[str] = (), columns: Sequence[str] = ()
+    ) -> list[HazardRatio]:
+        """On the task's labelled samples. By default, of its classes, age and sex."""
+        from app.discovery.cox import class_cox
+
+        return class_cox(self._repository.reference(task_id).evidence(), genes, columns)
+
+    def contrasts(self, task_id: str, labels: Sequence[str]) -> tuple[Sequence[Feature], dict[str, Contrast]]:
+        """Every feature's statistics, for these classes of the top level."""
+        from app.discovery.genes import contrasts_of
+
+        found = contrasts_of(evidence := self._repository.reference(task_id).evidence())
+        return evidence.features, {label: found.against_rest(label) for label in labels}
 
     def _cohorts(self, cohort_ids: Sequence[str]) -> Iterator[Evidence]:
         """One at a time, to spare memory. A sample that several of them hold counts in the first."""

@@ -16,25 +16,25 @@ if TYPE_CHECKING:
 
 
 def report_file(report: Report) -> str:
-    return _file("saved/report.html", report=report)
+    return saved_file("saved/report.html", report=report)
 
 
 def comparison_file(comparison: TaskComparison) -> str:
-    return _file("saved/comparison.html", comparison=comparison, figure=comparison_plot(comparison))
+    return saved_file("saved/comparison.html", comparison=comparison, figure=comparison_plot(comparison))
 
 
 def panel_file(panel: TaskPanel) -> str:
-    return _file("saved/panel.html", panel=panel, figure=panel_plot(panel))
+    return saved_file("saved/panel.html", panel=panel, figure=panel_plot(panel))
 
 
-def _file(template: str, **values: object) -> str:
+def saved_file(template: str, **values: object) -> str:
     scripts = [asset_text(name) for name in ("plotly.min.js", "plots.js", "tables.js")]
     hashes = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
     return fill(
         template,
         saved=True,
         policy=f"{POLICY}; script-src " + " ".join(f"'sha256-{digest}'" for digest in hashes),
-        style=asset_text("style.css"),
+        style=asset_text("style.css") + asset_text("report.css"),
         scripts=scripts,
         version=version("cnskb"),
         written=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",

@@ -81,9 +81,9 @@ def router(kb: KnowledgeBase) -> APIRouter:
 def _plot(kb: KnowledgeBase, task: views.Task, gene: views.Gene, sets_apart: bool) -> _Plot | None:
     if task.method == NEIGHBOURS:
         features = [name for cohort in task.cohorts for name in gene.features.get(cohort, ())]
-        values = kb.charts.as_measured(task.id, features[:_FEATURES_DRAWN])
+        values = kb.charts.gene_values(task.id, features[:_FEATURES_DRAWN])
         reliable = task.reliable or not sets_apart
-        return _Plot(task, box_plots(task, values, "Expression, as measured", reliable=reliable))
+        return _Plot(task, box_plots(task, values, reliable=reliable))
     if not (means := kb.class_means.percentiles(task.id, [gene.id])).features:
         return None
     return _Plot(task, gene_across_classes(task, means), means_rows(means, [one.id for one in task.tree]))

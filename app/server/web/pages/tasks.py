@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
@@ -11,13 +10,13 @@ from pydantic import Field
 
 from analytics.diagnosis.model import NEIGHBOURS
 from analytics.findings import DiscriminantGene
+from analytics.models.tree import TOP_LEVEL
 from analytics.registry import CLASSIFIERS, SELECTORS
 from app.errors import NotFound
 from app.knowledge import builtin, views
 from app.knowledge.base import KnowledgeBase
 from app.knowledge.names import chosen
 from app.knowledge.services.genes import gene_id
-from app.knowledge.services.samples import SampleFilter
 from app.server.web.classes import best_genes, children, lineage
 from app.server.web.pages.cohorts import table_columns
 from app.server.web.pages.survival import Split, survival_view
@@ -25,13 +24,13 @@ from app.server.web.plots.classes import means_heat_map, means_rows
 from app.server.web.plots.genes import box_plots, heat_map
 from app.server.web.plots.maps import map_plot
 from app.server.web.plots.methods import comparison_plot, panel_plot
-from app.server.web.plots.performance import calibration_plot, confusion_plot, confusion_rows, roc_plot
+from app.server.web.plots.performance import performance_plots
 from app.server.web.responses import page
 
 type Values = dict[str, object]
 
 _HEAT_MAP_GENES, _MEANS_GENES, _BOX_PLOTS = 50, 30, 10
-_NEED_SAMPLES = ("map", "survival", "methods")
+_NEED_SAMPLES = ("survival", "methods")
 
 
 class Wanted(Split):
@@ -99,27 +98,21 @@ def _genes(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
 def _gene_plots(
     kb: KnowledgeBase, task: views.Task, genes: list[DiscriminantGene], level: list[str]
 ) -> Values:
-    """Values as measured are drawn only from one study, since those of several share no unit."""
 
     def best(count: int) -> list[str]:
         return list(dict.fromkeys(gene.feature for gene in best_genes(genes, count)))
 
     plots: Values = {}
-    if task.cohorts and task.id != builtin.ATLAS and tuple(level) == task.classes:
-        plots["heat_map"] = heat_map(task, kb.charts.heat_map(task.id, best(_HEAT_MAP_GENES)))
+    if task.cohorts:
+        parent = lineage(task, level[0])[-1].parent or TOP_LEVEL
+        values = kb.charts.gene_values(task.id, best(_BOX_PLOTS), parent)
+        plots["heat_map"] = heat_map(task, kb.charts.heat_map(task.id, best(_HEAT_MAP_GENES), parent))
+        plots["boxes"] = box_plots(task, values, reliable=task.reliable)
     if task.method != NEIGHBOURS:
         ids = [gene_id(gene.as_feature()) for gene in best_genes(genes, _MEANS_GENES)]
         if (means := kb.class_means.percentiles(task.id, ids)).features:
             plots |= {"means": means_heat_map(task, means, level), "means_rows": means_rows(means, level)}
-        return plots
-    measured, depth = kb.charts.as_measured(task.id, best(_BOX_PLOTS)), len(lineage(task, level[0])) - 1
-    if depth:  # the samples come with their classes of the top level
-        observed = {one.id: one.labels.get(task.id) for one in kb.samples.find(SampleFilter(task=task.id))}
-        paths = (lineage(task, observed.get(id_)) for id_ in measured.samples.ids)
-        labels = [path[depth].id if len(path) > depth else "" for path in paths]
-        measured = replace(measured, samples=replace(measured.samples, labels=labels))
-    at_level = task.model_copy(update={"classes": tuple(level)})
-    return plots | {"boxes": box_plots(at_level, measured, "Expression, as measured", reliable=task.reliable)}
+    return plots
 
 
 def _map(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
@@ -135,11 +128,7 @@ def _performance(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
     measured, columns = validation.evaluation if validation else task.performance, table_columns(kb)
     return {
         "validation": validation,
-        "measured": measured,
-        "confusion": confusion_plot(task, measured),
-        "confusion_rows": confusion_rows(task, measured),
-        "roc": roc_plot(task, measured) if any(one.roc for one in measured.per_class.values()) else None,
-        "calibration": calibration_plot(measured) if measured.calibration else None,
+        "plots": performance_plots(task, measured),
         "columns": {cohort: its for cohort, its in columns.items() if its and cohort not in task.cohorts},
     }
 

@@ -1,6 +1,7 @@
 """What all figures share. plots.js adds the theme, and lays out the panels to fit the page."""
 
 import html
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
@@ -40,12 +41,10 @@ def text(name: str) -> str:
     return html.escape(name, quote=False)
 
 
-def labels(names: Iterable[str]) -> dict[str, str]:
+def labels(names: Iterable[str], longest: int = _LONGEST_LABEL) -> dict[str, str]:
     """Long names are cut in the middle, but never so that two of them read the same."""
-    half = _LONGEST_LABEL // 2
-    short = {
-        name: name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}" for name in names
-    }
+    half = longest // 2
+    short = {name: name if len(name) <= longest else f"{name[: half - 1]}…{name[-half:]}" for name in names}
     for name, alike in _alike(short).items():
         start = max(_first_difference(name, other) for other in alike) - half // 2
         start, end = max(start, half), max(start, half) + half + half // 2
@@ -55,10 +54,11 @@ def labels(names: Iterable[str]) -> dict[str, str]:
 
 
 def _alike(short: dict[str, str]) -> dict[str, list[str]]:
-    others = {
-        name: [other for other in short if other != name and short[other] == short[name]] for name in short
-    }
-    return {name: found for name, found in others.items() if found}
+    by_label = defaultdict(list)
+    for name, label in short.items():
+        by_label[label].append(name)
+    groups = (names for names in by_label.values() if len(names) > 1)
+    return {name: [other for other in names if other != name] for names in groups for name in names}
 
 
 def _first_difference(one: str, other: str) -> int:

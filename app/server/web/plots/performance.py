@@ -8,15 +8,25 @@ from analytics.evaluation.performance import Metrics
 from app import wording
 from app.knowledge import views
 from app.server.web.colours import INK, task_colours
-from app.server.web.plots.figure import DASHES, Figure, axis, figure, labels, rounded, rule, ticks
+from app.server.web.plots.figure import DASHES, Figure, Trace, axis, figure, labels, rounded, rule, ticks
 
 _SHARE = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.2, "fixedrange": True}
+
+
+def performance_plots(task: views.Task, measured: Metrics) -> dict[str, object]:
+    """None for a plot that these measures cannot fill."""
+    return {
+        "confusion": confusion_plot(task, measured),
+        "confusion_rows": confusion_rows(task, measured),
+        "roc": roc_plot(task, measured) if any(one.roc for one in measured.per_class.values()) else None,
+        "calibration": calibration_plot(measured) if measured.calibration else None,
+    }
 
 
 def roc_plot(task: views.Task, measured: Metrics) -> Figure:
     """Each class of the top level against the rest."""
     colour, label = task_colours(task), labels(measured.per_class)
-    curves = [
+    curves: list[Trace] = [
         {
             "type": "scatter",
             "mode": "lines",
@@ -68,10 +78,9 @@ def confusion_rows(task: views.Task, measured: Metrics) -> list[tuple[str | int,
     observed = [label for label in task.classes if label in measured.per_class]
     rows = [[measured.confusion[seen].get(best, 0) for best in task.classes] for seen in observed]
     unnamed = [measured.per_class[seen].samples - sum(row) for seen, row in zip(observed, rows, strict=True)]
-    table: list[tuple[str | int, ...]] = [
-        ("observed", *task.classes, "(none)"),
-        *((seen, *row, rest) for seen, row, rest in zip(observed, rows, unnamed, strict=True)),
-    ]
+    table: list[tuple[str | int, ...]] = [("observed", *task.classes, "(none)")]
+    for seen, row, rest in zip(observed, rows, unnamed, strict=True):
+        table.append((seen, *row, rest))
     return table if any(unnamed) else [row[:-1] for row in table]
 
 

@@ -17,7 +17,7 @@ const tables = (() => {
     const cells = (row) => [...row.cells].filter((cell) => !cell.matches("[aria-hidden], [data-control]"));
     const header = cells(table.tHead.rows[0]).map((cell) => cell.dataset.value ?? valueOf(cell).toLowerCase().replace(/\W+/g, "_"));
     const marked = table.querySelector("[data-unreliable]");
-    const rows = [...table.tBodies[0].rows].map((row) =>
+    const rows = [...table.tBodies[0].rows].filter((row) => !row.matches("[data-control]")).map((row) =>
       [...cells(row).map(valueOf), ...marked ? [String(!row.querySelector("[data-unreliable]"))] : []]);
     const safe = (text) => FORMULA.test(text) ? `'${text}` : text;
     const quoted = (text) => /["\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;

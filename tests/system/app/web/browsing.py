@@ -56,7 +56,7 @@ def batch(*names):
 
 def diagnose(page, file):
     page.goto("/diagnose")
-    page.get_by_label("Drop files here").set_input_files(file)
+    page.get_by_label("Drop files or a folder").set_input_files(file)
     expect(page.locator("#result h2")).to_be_visible()
 
 

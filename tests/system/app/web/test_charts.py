@@ -1,15 +1,19 @@
 """The numbers behind the plots, and how pages word them."""
 
 from colorsys import rgb_to_hls
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
 from scipy.stats import rankdata
 
+from analytics.models.tree import TOP_LEVEL
 from analytics.percentages import percentages
+from analytics.statistics.class_axes import ClassAxes
 from app import wording
 from app.data.bundled import EXAMPLE, pomeroy_a
+from app.diagnosis import atlas
 from app.knowledge.services import charts
 from app.readers.expression import read_expression
 from app.server.web.colours import colours
@@ -31,18 +35,28 @@ def test_gliomas_of_other_platforms_land_among_the_gliomas(bundled_kb, real_data
     assert nearest.count("glioma") > 0.9 * len(nearest) > 10
 
 
+def placed(kb, task, *changes, drawing=None):
+    """The example's diagnosis, and its place after each of these changes to it."""
+    example = read_expression(EXAMPLE)
+    (found,) = kb.diagnoses.diagnose(example, task)
+    newcomers = (drawing or kb.charts).newcomers(task, example.features, example.values)
+    return found, [newcomers.places(TOP_LEVEL, {0: replace(found, **change)})[0] for change in changes]
+
+
 def test_only_a_call_has_a_place_of_its_own(bundled_kb):
-    (called,) = bundled_kb.diagnoses.diagnose(read_expression(EXAMPLE))
-    changes = ({}, {"call": None}, {"neighbours": ()})
-    places = bundled_kb.charts.places("tumour-type", [called.model_copy(update=one) for one in changes])
+    _, places = placed(bundled_kb, "tumour-type", {}, {"call": None}, {"neighbours": ()})
     assert [(len(it.neighbours), it.own is not None) for it in places] == [(5, True), (5, False), (0, False)]
+    _, places = placed(bundled_kb, "cns", {}, {"call": None})
+    assert [it.own is not None for it in places] == [True, False]
 
 
 def test_neighbours_that_the_map_has_no_room_for_are_placed_too(bundled_kb, monkeypatch):
     monkeypatch.setattr(charts, "MOST_SHOWN", 20)
     small = charts.Charts(bundled_kb.repository)
-    (diagnosis,) = bundled_kb.diagnoses.diagnose(read_expression(EXAMPLE))
-    found, (place,) = small.sample_map("tumour-type"), small.places("tumour-type", [diagnosis])
+    found, (diagnosis, (place,)) = (
+        small.sample_map("tumour-type"),
+        placed(bundled_kb, "tumour-type", {}, drawing=small),
+    )
     assert {one.id for one in diagnosis.neighbours} - set(found.samples.ids)
     assert len(place.neighbours) == 5
     assert (
@@ -50,14 +64,39 @@ def test_neighbours_that_the_map_has_no_room_for_are_placed_too(bundled_kb, monk
     )
 
 
+def test_the_shipped_model_places_the_example_by_the_mean_of_its_class(bundled_kb):
+    example, found = read_expression(EXAMPLE), bundled_kb.charts.sample_map("cns", "medulloblastoma")
+    (diagnosis,) = bundled_kb.diagnoses.diagnose(example)
+    newcomers = bundled_kb.charts.newcomers("cns", example.features, example.values)
+    (place,) = newcomers.places("medulloblastoma", {0: diagnosis.levels()[1]})
+    assert (len(found.means), found.samples.ids) == (4, [])
+    nearest = min(found.means, key=lambda label: np.linalg.norm((found.means[label] - place.own)[:2]))
+    assert nearest == "medulloblastoma-shh"
+    gli1 = newcomers.ranges(0, "medulloblastoma", nearest, ["GLI1"])["GLI1"]
+    (marker,) = (one for one in diagnosis.levels()[1].markers if one.symbol == "GLI1")
+    assert gli1.percentile == pytest.approx(marker.percentile, abs=0.6)
+    assert gli1.inside[1] > gli1.outside[1]
+
+
+def test_gaps_do_not_draw_a_sample_to_the_middle_of_the_map():
+    means = atlas().model.classifier
+    axes = ClassAxes.fit(means, TOP_LEVEL, 2)
+    gappy = np.where(np.random.default_rng(0).random(means.means.shape[1]) < 0.7, np.nan, means.means)
+    whole = axes.place(means.means)
+    assert np.linalg.norm(axes.place(gappy) - whole) < 0.2 * np.linalg.norm(whole)
+
+
 def test_percentiles_are_taken_among_the_shared_genes_on_both_sides(bundled_kb, cohort):
     columns = [cohort.features.index(INSM1), *range(100, 400)]
-    values = cohort.values[:1, columns]
-    newcomers = bundled_kb.charts.newcomers("tumour-type", [cohort.features[i] for i in columns], values)
-    genes = newcomers.percentiles(0, [INSM1, "not measured"])
-    assert [feature.symbol for feature in genes.features] == ["INSM1"]
-    assert genes.own == pytest.approx(100 * rankdata(values[0])[0] / len(columns), abs=1.5)
-    assert genes.own == pytest.approx(genes.values[genes.samples.names.index(cohort.samples[0])])
+    values = cohort.values[:, columns]
+    newcomers = bundled_kb.charts.newcomers("tumour-type", [cohort.features[i] for i in columns], values[:1])
+    genes = newcomers.ranges(0, TOP_LEVEL, "medulloblastoma", [INSM1, "not measured"])
+    percentiles = 100 * rankdata(values, axis=1)[:, 0] / len(columns)
+    inside = np.char.startswith(cohort.samples, "Brain_MD")
+    assert list(genes) == [INSM1]
+    assert genes[INSM1].percentile == pytest.approx(percentiles[0], abs=1.5)
+    assert genes[INSM1].inside == pytest.approx(np.percentile(percentiles[inside], [10, 50, 90]), abs=1.5)
+    assert genes[INSM1].outside == pytest.approx(np.percentile(percentiles[~inside], [10, 50, 90]), abs=1.5)
 
 
 def test_the_heat_map_groups_the_classes_and_shows_a_marker_where_it_is(bundled_kb):
@@ -70,7 +109,7 @@ def test_the_heat_map_groups_the_classes_and_shows_a_marker_where_it_is(bundled_
 
 def test_a_large_reference_is_subsampled_without_losing_a_rare_class(bundled_kb, cohort, monkeypatch):
     monkeypatch.setattr(charts, "MOST_SHOWN", 25)
-    genes = charts.Charts(bundled_kb.repository).as_measured("tumour-type", [INSM1])
+    genes = charts.Charts(bundled_kb.repository).gene_values("tumour-type", [INSM1])
     shown = genes.samples
     assert (len(shown.ids), shown.total, len(shown.rows_of("normal-cerebellum"))) == (25, 42, 4)
     rows = [cohort.samples.index(name) for name in shown.names]

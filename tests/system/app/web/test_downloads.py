@@ -27,7 +27,7 @@ def test_each_table_downloads_with_its_own_rows(page, path):
         with page.expect_download() as waiting:
             table.get_by_role("button", name="as TSV").click()
         header, *rows = csv.reader(io.StringIO(waiting.value.path().read_text("utf-8")), dialect="excel-tab")
-        shown = table.locator("tbody tr").all_text_contents()
+        shown = table.locator("tbody tr:not([data-control])").all_text_contents()
         assert len(set(header)) == len(header)
         assert [len(row) for row in rows] == [len(header)] * len(shown)
         assert all(row[0] in " ".join(text.split()) for row, text in zip(rows, shown, strict=True))

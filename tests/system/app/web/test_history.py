@@ -22,7 +22,7 @@ def test_back_returns_to_a_batch_and_to_a_report_that_was_not_stored(page):
 def test_the_example_does_not_take_the_place_of_a_later_report(page):
     page.goto("/diagnose?example")
     expect(page.locator("#result h2")).to_have_text("example")
-    page.get_by_label("Drop files here").set_input_files(batch("mine"))
+    page.get_by_label("Drop files or a folder").set_input_files(batch("mine"))
     expect(page.locator("#result h2")).to_have_text("mine")
     page.locator("#result a[href^='/genes/']").first.click()
     expect(page.locator("main > .eyebrow")).to_have_text("Gene")

@@ -67,7 +67,7 @@ def test_diagnosing_the_example_then_saving_storing_and_deleting_it(page, site, 
     (expected,) = site.http.post("/api/diagnose", files={"file": EXAMPLE.read_bytes()}).json()["items"]
     page.goto("/")
     click(page, "Try an example")
-    expect(page.locator(".verdict .call")).to_have_text(["medulloblastoma", "No call"])
+    expect(page.locator(".verdict .call")).to_have_text("Medulloblastoma, SHH-activated")
     genes = rows_of(downloaded(page, "Download Important genes as TSV"))
     assert [row["feature"] for row in genes] == [gene["feature"] for gene in expected["important_genes"]]
     downloaded(page, "Save report").save_as(saved := tmp_path / "report.html")
@@ -105,7 +105,7 @@ def test_diagnosing_the_example_then_saving_storing_and_deleting_it(page, site, 
 
 def test_no_call_shows_no_verdict_and_an_error_leaves_no_old_report(page):
     page.goto("/diagnose?task=histology")
-    page.get_by_label("Drop files here").set_input_files(EXAMPLE)
+    page.get_by_label("Drop files or a folder").set_input_files(EXAMPLE)
     expect(page.locator(".verdict .call")).to_have_text("No call")
     assert "%" not in page.inner_text(".answer")
     page.get_by_text("What the model saw").click()
