@@ -59,6 +59,18 @@ def test_the_first_screen_has_the_diagnosis_its_path_its_record_and_its_markers(
     page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
 
 
+def test_a_task_with_samples_rings_the_neighbours_on_its_map(opened, bundled_kb, example):
+    expression, _ = example
+    (found,) = bundled_kb.diagnoses.diagnose(expression, "tumour-type")
+    page = opened(report_on_file(bundled_kb, expression, [found]))
+    expect(page.locator(".verdict .call")).to_have_text(["medulloblastoma", "No call"])
+    expect(page.locator(".path").first).to_contain_text("unseen samples")
+    points = drawn(page, "Place among the reference").locator(".scatterlayer .point")
+    expect(points).to_have_count(42 + len(found.neighbours) + 1)
+    neighbours = rows_of(downloaded(page, "Download Nearest reference samples as TSV"))
+    assert [row["id"] for row in neighbours] == [one.id for one in found.neighbours]
+
+
 def test_only_the_example_is_described_as_the_example(bundled_kb, example):
     expression, found = example
     assert report_on_file(bundled_kb, expression, [found]).is_example

@@ -75,7 +75,7 @@ def test_diagnosing_the_example_then_saving_storing_and_deleting_it(page, site, 
     click(page, "Store")
     expect(page.locator("#flash")).to_contain_text("stored")
     assert [sample["name"] for sample in site.items("/api/samples", study="posted")] == ["example"]
-    page.get_by_label("Tumour type", exact=False).last.select_option("medulloblastoma")
+    page.locator("select[name=class]").select_option("medulloblastoma")
     click(page, "Record")
     expect(page.locator("#flash")).to_contain_text("The label is recorded")
     page.once("dialog", lambda dialog: dialog.accept())
@@ -87,14 +87,12 @@ def test_diagnosing_the_example_then_saving_storing_and_deleting_it(page, site, 
     requests = []
     page.on("request", note := lambda request: requests.append(request.url))
     page.goto(saved.as_uri())
-    expect(drawn(page, "Place among the reference").locator(".scatterlayer .point")).to_have_count(
-        42 + len(expected["neighbours"]) + 1
-    )
+    expect(drawn(page, "Place among the reference").locator(".legend")).to_contain_text("this sample")
     page.remove_listener("request", note)
     assert requests == [saved.as_uri()]
     assert page.inner_text("body").count(WARNING) == 1
     assert not page.locator("a[href^='/']").count()
-    assert rows_of(downloaded(page, "Download Nearest reference samples as TSV"))[0]["id"]
+    assert rows_of(downloaded(page, "Download Important genes as TSV")) == genes
 
     page.pdf(format="A4")  # draws the plots that were never scrolled to
     expect(page.locator(".plot:visible:not([data-drawn])")).to_have_count(0)
@@ -177,7 +175,7 @@ def test_adding_using_and_deleting_a_cohort_whose_names_stay_text(page, site, tm
     )
     page.wait_for_load_state()
     page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
-    expect(page.locator("#result tbody .class")).to_have_text([label for _, label in samples])
+    expect(page.locator("#result .calls .class")).to_have_text([label for _, label in samples])
     assert [row["call"] for row in rows_of(downloaded(page, "Download Calls as TSV"))] == [
         CLASSES[0],
         "'=1+1",
