@@ -58,7 +58,7 @@ def confirm(
         str | None, typer.Argument(metavar="[CLASS]", help="Its class, as established by other means.")
     ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take its label off instead.")] = False,
-    task: Annotated[str, typer.Option(help="The task that has this class.")] = "tumour-type",
+    task: Annotated[str, typer.Option(help="The task that has this class.")] = "cns",
     data_dir: DataDir = None,
 ) -> None:
     """Record a sample's observed label. It joins the task's cohort if that is yours and has its features."""
