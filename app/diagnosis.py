@@ -54,11 +54,19 @@ class AnyPlatformDiagnoser:
 
     def diagnose_values(self, features: Sequence[str], values: Matrix) -> list[Diagnosis]:
         diagnoses: list[Diagnosis] = []
+        # Too few genes are too few whatever their values, so a narrow file is not widened row after row.
+        too_few: dict[bytes, Diagnosis] = {}
         for batch in self._batches(values):
-            screens = () if self.model.is_atlas else atlas().screen(features, batch)
-            found = self._diagnoser.diagnose(aligned := self.align(features, batch), screens)
-            if self._on_panel and len(features) <= _PANEL_FEATURES:
-                found = [self._by_panel(self._on_panel, *one) for one in zip(found, aligned, strict=True)]
+            gaps = [row.tobytes() for row in np.packbits(np.isnan(batch), axis=1)]
+            if too_few.keys() >= set(gaps):
+                found = [too_few[one] for one in gaps]
+            else:
+                found = self._diagnose_batch(features, batch)
+                too_few |= {
+                    key: one
+                    for key, one in zip(gaps, found, strict=True)
+                    if one.refusal == "coverage" and not one.duplicate_of
+                }
             diagnoses += found
         if reason := obstacle(features, self.features):
             return [
@@ -73,6 +81,13 @@ class AnyPlatformDiagnoser:
             for batch in self._batches(values)
             for one in self._diagnoser.screen(self.align(features, batch))
         ]
+
+    def _diagnose_batch(self, features: Sequence[str], batch: Matrix) -> list[Diagnosis]:
+        screens = () if self.model.is_atlas else atlas().screen(features, batch)
+        found = self._diagnoser.diagnose(aligned := self.align(features, batch), screens)
+        if self._on_panel and len(features) <= _PANEL_FEATURES:
+            return [self._by_panel(self._on_panel, *one) for one in zip(found, aligned, strict=True)]
+        return found
 
     def _batches(self, values: Matrix) -> Iterator[Matrix]:
         height = _BATCH_VALUES // len(self.features) + 1
