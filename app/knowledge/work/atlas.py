@@ -18,7 +18,7 @@ from app.knowledge.measurements import Measurements
 from app.knowledge.names import published_sample_id
 from app.knowledge.reference import TaskReference
 from app.settings import Settings
-from app.storage import cohorts, definitions, profiles, samples
+from app.storage import cohorts, definitions, profiles, samples, tasks
 from app.storage.cohorts import StoredCohort
 from app.storage.database import Connection, Database
 from app.storage.documents import TaskDefinition
@@ -57,7 +57,7 @@ def atlas_file(fitted: AtlasFit) -> bytes:
 
 def fetch_atlas(folder: Path | None, database: Database, settings: Settings, report: Report) -> Commit:
     with database.reading() as db:
-        if definitions.every(db)[ATLAS].cohorts and not definitions.states(db)[ATLAS].outdated:
+        if _is_up_to_date(db):
             return lambda db: [ATLAS]
 
     def step(start: float, end: float) -> Report:
@@ -87,6 +87,14 @@ def fetch_atlas(folder: Path | None, database: Database, settings: Settings, rep
         return training.save(db, [trained])
 
     return commit
+
+
+def _is_up_to_date(db: Connection) -> bool:
+    """A new release brings another model, but only a fetch renews the samples' own diagnoses."""
+    model = tasks.get(db, ATLAS).model
+    if not model.reference or definitions.states(db)[ATLAS].outdated:
+        return False
+    return any(one.model == model for one in tasks.diagnoses_of(db, cohorts.members(db, model.cohort)[0]))
 
 
 def _as_shipped(fitted: AtlasFit) -> training.Trained:
