@@ -65,7 +65,7 @@ def test_a_task_with_samples_rings_the_neighbours_on_its_map(opened, bundled_kb,
     page = opened(report_on_file(bundled_kb, expression, [found]))
     expect(page.locator(".verdict .call")).to_have_text(["medulloblastoma", "No call"])
     expect(page.locator(".path").first).to_contain_text("unseen samples")
-    points = drawn(page, "Place among the reference").locator(".scatterlayer .point")
+    points = drawn(page, "Place among the reference").locator(".trace .point")
     expect(points).to_have_count(42 + len(found.neighbours) + 1)
     neighbours = rows_of(downloaded(page, "Download Nearest reference samples as TSV"))
     assert [row["id"] for row in neighbours] == [one.id for one in found.neighbours]
