@@ -116,8 +116,11 @@ def _gene_plots(
 
 
 def _map(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:
-    found = kb.charts.sample_map(task.id)
-    return {"flat": map_plot(task, found), "solid": map_plot(task, found, 3)}
+    """Of the top level, or of the level below one class."""
+    divided = [one.id for one in task.tree if len(children(task, one.id)) > 1]
+    level = chosen(wanted.label, divided, "divided class") if wanted.label else TOP_LEVEL
+    found = kb.charts.sample_map(task.id, level)
+    return {"divided": divided, "flat": map_plot(task, found), "solid": map_plot(task, found, 3)}
 
 
 def _performance(kb: KnowledgeBase, task: views.Task, wanted: Wanted) -> Values:

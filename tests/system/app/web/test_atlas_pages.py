@@ -50,6 +50,11 @@ def test_a_class_has_its_definition_markers_and_studies_and_offers_the_fetch_for
     expect(page.get_by_role("region", name="Its subclasses")).to_contain_text("group 3")
 
 
+def test_a_level_s_survival_is_that_of_the_whole_reference(bundled_kb):
+    (whole,) = bundled_kb.discovery.survival("histology", "attribute", "class")
+    assert bundled_kb.discovery.class_survival("histology") == whole
+
+
 def test_every_class_has_a_page_and_no_other_name_does(site):
     for label in atlas_tree().parents:
         assert atlas_tree().name(label) in site.http.get(f"/atlas/{label}").raise_for_status().text
@@ -78,7 +83,11 @@ def test_each_view_of_the_atlas_works_without_its_samples(page):
     click(page, "glioma")
     click(page, "diffuse-glioma")
     drawn(page, "Best genes in each class")
-    for view in ("Map", "Performance", "Functions", "Model", "Survival", "Methods"):
+    click(page.locator(".tabs"), "Map")
+    click(page, "medulloblastoma")
+    expect(drawn(page, "Map of the reference")).not_to_contain_text("glioma")
+    assert "<h2>Performance</h2>" in downloaded(page, "Save report").path().read_text("utf-8")
+    for view in ("Performance", "Functions", "Model", "Survival", "Methods"):
         click(page.locator(".tabs"), view)
         expect(page.locator(".tabs [aria-current]")).to_have_text(view)
     expect(page.locator(".empty")).to_contain_text("need the atlas's samples")

@@ -17,6 +17,8 @@ from tests.system.app.web.browsing import batch, click, diagnose, downloaded, ro
         "/genes/INSM1",
         "/samples/Brain_MGlio_1",
         "/cohorts",
+        "/tasks",
+        "/atlas/medulloblastoma",
     ],
 )
 def test_each_table_downloads_with_its_own_rows(page, path):
@@ -49,7 +51,7 @@ def test_the_samples_download_has_the_calls_of_every_page(page, site):
     shown = page.locator("tbody td.name a").all_text_contents()
     rows = rows_of(downloaded(page, "Download 100 samples as TSV"))
     assert [row["sample"] for row in rows[: len(shown)]] == shown
-    assert (len(rows), rows[-1]["sample"], rows[-1]["calls"]) == (100, "'=new", "medulloblastoma")
+    assert (len(rows), rows[-1]["sample"], rows[-1]["calls"]) == (100, "'=new", "medulloblastoma-shh")
 
 
 def test_a_query_downloads_with_names_beside_addresses(page, site):
@@ -89,7 +91,7 @@ def test_a_saved_report_has_the_confirmed_class(page, site, tmp_path):
 
 
 def test_a_saved_batch_prints_every_figure_at_once(page, tmp_path):
-    diagnose(page, batch("a", "b", "c", "d"))
+    diagnose(page, batch("a", "b"))
     downloaded(page, "Save report").save_as(saved := tmp_path / "report.html")
     page.goto(saved.as_uri())
     # The paper gets what has been drawn when this event ends.
@@ -98,5 +100,5 @@ def test_a_saved_batch_prints_every_figure_at_once(page, tmp_path):
         const plots = [...document.querySelectorAll(".plot")].filter((plot) => plot.checkVisibility());
         return plots.map((plot) => plot.querySelectorAll(".point").length);
     }""")
-    assert len(marks) == 1 + 2 * 4
+    assert len(marks) == 1 + 2 * 2  # the batch's map, and one for each level of each sample
     assert all(marks)

@@ -25,13 +25,13 @@ def posted(site):
 
 def test_recording_a_class_and_diagnosing_again_show_their_result(page, site):
     page.goto(f"/samples/{store(site, 'patient')[0]}")
-    page.locator("form[data-api$='/confirm']").first.get_by_label("Tumour type").select_option("pnet")
+    page.locator("form[data-api$='/confirm']").first.get_by_label("CNS tumour").select_option("ependymoma")
     click(page, "Record")
     expect(page.locator("#flash")).to_contain_text("recorded")
     expect(page.locator("#flash")).to_be_in_viewport()
-    expect(page.locator(".facts").get_by_text("pnet")).to_be_in_viewport()
+    expect(page.locator(".facts").get_by_text("Ependymoma")).to_be_in_viewport()
     click(page, "Take it off")
-    expect(page.locator(".facts")).not_to_contain_text("pnet")
+    expect(page.locator(".facts")).not_to_contain_text("Ependymoma")
 
     page.get_by_label("With the present model of").select_option("histology")
     click(page.locator("main"), "Diagnose")
@@ -107,7 +107,10 @@ def test_the_call_filter_offers_no_call_and_only_classes_that_can_be_called(page
     site.http.post("/api/samples", json=few).raise_for_status()
     page.goto("/samples?study=posted")
     offered = page.locator("[name=call] option").all_text_contents()
-    assert offered == ["any", *site.http.get("/api/tasks/tumour-type").json()["classes"], "no call"]
+    classes = [one for task in site.items("/api/tasks") for one in task["tree"]]
+    assert set(offered) == {"any", *(one["id"] for one in classes if one["called"]), "no call"}
+    assert {"glioblastoma", "pnet"} <= set(offered)
+    assert not {"craniopharyngioma", "desmoplastic", "dead"} & set(offered)
     page.locator("[name=call]").select_option("no call")
     click(page, "Filter")
     expect(page.locator("tbody td.name a")).to_have_text(["few genes"])
@@ -181,7 +184,19 @@ def test_an_alias_that_genes_share_leads_to_them(page):
     expect(page.locator("main").get_by_text("CDKN2A", exact=True)).to_be_visible()
 
 
-@pytest.mark.parametrize("path", ["/", "/cohorts", "/samples?name=nothing", "/samples", "/ontology"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/",
+        "/atlas",
+        "/tasks",
+        "/tasks/cns?view=performance",
+        "/cohorts",
+        "/samples?name=nothing",
+        "/samples",
+        "/ontology",
+    ],
+)
 def test_a_read_only_user_is_offered_no_change(page, site, path):
     store(site, "stored")
     page.context.add_cookies([{"name": "cnskb_token", "value": READ_TOKEN, "url": site.url}])

@@ -218,7 +218,7 @@ def test_adding_using_and_deleting_a_cohort_whose_names_stay_text(page, site, tm
 @pytest.mark.parametrize(
     ("path", "status", "words"),
     [
-        ("/", 200, "does not clearly beat chance"),
+        ("/tasks/outcome", 200, "does not clearly beat chance"),
         *(
             (f"/tasks/outcome?view={view}", 200, "<strong>Unreliable.")
             for view in ("genes", "map", "functions")
