@@ -18,14 +18,12 @@ from tests.running import COMMAND, Server, environment
 
 
 def first_answers() -> Iterator[Table]:
-    rows = []
-    for large, small in (
-        (subjects.atlas(), subjects.installed()),
-        (subjects.generated(10_000), subjects.installed("tumour-type")),
-    ):
-        ours, usual = _first_answers(large), _first_answers(small)
-        rows += [beside(f"{large.name}: {work}", ours[work], usual[work]) for work in ours]
-    yield Table("The first answer after a start, beside the same as installed", COMPARED, rows)
+    for make, task in ((subjects.atlas, "cns"), (partial(subjects.generated, 10_000), "tumour-type")):
+        ours, usual = _first_answers(large := make()), _first_answers(subjects.installed(task))
+        rows = [beside(work, ours[work], usual[work]) for work in ours]
+        yield Table(
+            f"{large.name}: the first answer after a start, beside the same as installed", COMPARED, rows
+        )
 
 
 def classes() -> Iterator[Table]:
