@@ -200,6 +200,19 @@ class KnowledgeBase:
         counts = pd.DataFrame.from_dict(self._evaluation(task, on).confusion, orient="index")
         return counts.fillna(0).astype(int).rename_axis(index="observed", columns="best")
 
+    @_explained
+    def report(
+        self, task: str, file: File, *, genes: Names = (), columns: Names = (), force: bool = False
+    ) -> Path:
+        """Writes the task's figures, tables and methods as one HTML file.
+
+        `genes` and `columns` are the terms of its Cox model: by default the class, age and sex.
+        """
+        from app.server.web.task_report import task_report_file  # loads the plots and the templates
+
+        terms = one_or_many(genes), one_or_many(columns)
+        return _write(file, lambda: task_report_file(self.services, task, *terms).encode(), force)
+
     # Discovery
 
     def genes(self, task: str, label: str | None = None) -> pd.DataFrame:

@@ -22,6 +22,7 @@ def study() -> Iterator[Table]:
             "A task of the two": partial(kb.add_task, "groups", ["first", "second"], "label"),
             "Adding 19 more arrays": partial(kb.add_cohort, "third", *files("mb_gse109401")),
             "Validating on those": partial(kb.validate, "groups", "third"),
+            "The task's report": partial(kb.report, "groups", folder.with_name("report.html")),
             "Exporting the model": partial(kb.export_model, "groups", model),
             "Importing it": partial(kb.import_model, model, "shared"),
             "Diagnosing the 19 with it": partial(kb.diagnose, files("mb_gse109401")[0], "shared"),

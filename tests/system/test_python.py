@@ -124,6 +124,8 @@ def test_a_study_from_data_frames(data_dir, tmp_path):
         assert sum(group.patients for group in groups) == 24
         assert list(kb.cox(["a", "b"], genes="spot_1")["patients"]) == [48]
 
+        assert "spot_1" in kb.report("both", tmp_path / "both.html", genes="spot_1").read_text("utf-8")
+
         kb.import_model(kb.export_model("both", tmp_path / "both.zip"), "shared")
         with pytest.raises(cnskb.Error, match="force=True"):
             kb.export_model("both", tmp_path / "both.zip")
