@@ -28,7 +28,8 @@ def main() -> None:
     with KnowledgeBase(Settings()) as kb:
         for cohort, truth in TUMOURS.items():
             path = Path(os.environ["CNSKB_TEST_DATA"], "cohorts", cohort, "expression.tsv.gz")
-            for one in kb.diagnoses.diagnose(kb.diagnoses.read(path), second_opinions=CLASSIFIERS[1:]):
+            samples = kb.diagnoses.read(path)
+            for one in kb.diagnoses.diagnose(samples, "tumour-type", second_opinions=CLASSIFIERS[1:]):
                 for opinion in one.second_opinions:
                     verdict = {truth: "right", None: "unsure"}.get(opinion.best, "wrong")
                     groups = ("all", "called" if one.call else "uncertain", cohort, opinion.classifier)
