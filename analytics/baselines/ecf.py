@@ -44,7 +44,10 @@ class RuleNodes:
 
 
 class Ecf(SupportClassifier):
-    """The nearest rule whose field holds the sample answers; outside every field, the nearest rule."""
+    """The nearest rule whose field holds the sample answers; outside every field, the nearest rule.
+
+    The thesis leaves the radii open: ours start at `min_radius`, and retreat to just short of an intruder.
+    """
 
     def __init__(self, epochs: int = 4, min_radius: float = 0.01, max_radius: float = 1.0) -> None:
         self.epochs = epochs

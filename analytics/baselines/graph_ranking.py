@@ -29,6 +29,8 @@ class _GraphSelector(GeneSelector):
 
     `stable` admits only genes that are steady in the class, or follow such a gene closely.
     `combine="xor"` drops a gene that more than one class chose, unless that would leave nothing.
+    The thesis gives no rule for edges: ours are the strongest pairs over `min_correlation` in size, up to
+    `mean_degree` a gene on average.
     """
 
     def __init__(

@@ -44,7 +44,10 @@ class Svm(SupportClassifier):
 
 
 class Mlp(SupportClassifier):
-    """A perceptron with one layer of `hidden` tanh units, or with no hidden layer when that is 0."""
+    """A perceptron with one layer of `hidden` tanh units, or with no hidden layer when that is 0.
+
+    The thesis does not say how it is trained: ours uses L-BFGS, with a small penalty on the weights.
+    """
 
     def __init__(self, hidden: int = 6, cycles: int = 100, random_state: int = 0) -> None:
         self.hidden = hidden
