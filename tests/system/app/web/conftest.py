@@ -12,7 +12,9 @@ from playwright.sync_api import expect, sync_playwright
 from tests.running import Server
 from tests.system.app.web.browsing import READ_TOKEN, TOKEN
 
-expect.set_options(timeout=30_000)
+# Only a failure waits this long: a job on a busy machine must not count as one.
+PATIENCE_MS = 180_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 class _Mirror(SimpleHTTPRequestHandler):
@@ -80,7 +82,7 @@ def page(tab, site):
 
 
 def _watched(tab, url):
-    tab.set_default_timeout(30_000)
+    tab.set_default_timeout(PATIENCE_MS)
     tab.faults, tab.refusals = [], []
 
     def logged(message):

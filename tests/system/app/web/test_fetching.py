@@ -22,7 +22,7 @@ def test_a_fetch_that_fails_says_why_and_one_that_works_shows_its_progress(page,
         assert site.http.post("/api/published/northcott").json()["id"] == running["id"]
     finally:
         mirror.open.set()
-    expect(card.get_by_text("fetched", exact=True)).to_be_visible(timeout=120_000)
+    expect(card.get_by_text("fetched", exact=True)).to_be_visible()
     expect(page.get_by_role("link", name="subgroup", exact=True)).to_be_visible()
     site.http.delete("/api/cohorts/northcott-gse21140").raise_for_status()
 
