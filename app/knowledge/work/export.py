@@ -153,7 +153,7 @@ def _genes_of_groups(
         measured = (codes >= 0) & ~np.isnan(whole.X[:, column_of[gene.feature]])
         sides = [measured & (codes == code), measured & (codes != code)]
         if gene.compared_within == "cohort":
-            both = np.isin(batches, np.intersect1d(*(batches[side] for side in sides)))
+            both = np.isin(batches, np.intersect1d(batches[sides[0]], batches[sides[1]]))
             groups = [side & both for side in sides]
         else:
             groups = [side & (batches == batch) for side in sides for batch in np.unique(batches[side])]
