@@ -1,10 +1,13 @@
 """Namespaces, and the address of everything that the graph describes."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from analytics.features import Feature
-from ontology.facts import Model
+
+if TYPE_CHECKING:  # query workers load this module, and do without NumPy
+    from ontology.facts import Model
 
 BASE = "https://w3id.org/cnskb/"
 CNS_ONTOLOGY = f"{BASE}cns"

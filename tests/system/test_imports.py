@@ -10,7 +10,7 @@ ONTOLOGY = "triples", "queries", "exchange.exporting", "exchange.importing", "ex
     ("modules", "heavy"),
     [
         (["app.diagnosis"], {"sklearn", "scipy"}),
-        (["analytics.statistics.network.hubs"], {"sklearn"}),
+        (["analytics.registry", "analytics.findings"], {"sklearn"}),
         ([f"ontology.{name}" for name in ONTOLOGY], {"rdflib", "owlready2", "pyshacl"}),
     ],
 )
