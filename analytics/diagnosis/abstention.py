@@ -20,6 +20,8 @@ class Thresholds:
 
     coverage: float = 0.25
     """The share of the model's genes that a sample must measure."""
+    coverage_below_top: float | None = None
+    """The share at lower levels, if it differs."""
     genes: int = 25
     """And their number, or four in five if the model is smaller."""
     agreement: float = 0.35
@@ -53,8 +55,10 @@ class Thresholds:
 
 CENTROID_THRESHOLDS = Thresholds(
     coverage=0.06,
-    likeness=0.66,
-    likeness_on_same_platform=0.66,
+    coverage_below_top=0.03,
+    odds=5.0,
+    likeness=0.62,
+    likeness_on_same_platform=0.62,
     likeness_below_top=0.0,
     marker_likeness=(),
     sensitivity=0.0,
@@ -103,7 +107,8 @@ class Policy:
 
     def lacks_genes(self, coverage: Coverage) -> bool:
         genes, limits = coverage.model_genes, self.thresholds
-        return coverage.model_genes_measured < max(limits.coverage * genes, min(limits.genes, 0.8 * genes), 1)
+        share = limits.coverage if self._is_top else limits.coverage_below_top or limits.coverage
+        return coverage.model_genes_measured < max(share * genes, min(limits.genes, 0.8 * genes), 1)
 
     def objection(
         self, found: Assessment, probabilities: dict[str, float], screen: Screen = _NO_SCREEN

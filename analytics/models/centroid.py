@@ -47,8 +47,9 @@ _REST_AT_TOP, _REST_BELOW, _ELSEWHERE = 2.0, 1.0, 0.1
 _RIDGE = 2.0
 # For each steady gene: what holds back the estimate of a sample's platform.
 _PLATFORM_RIDGE = 0.003
-# A tumour holds host tissue, but not the reverse: so the host's score is lessened by the best tumour's.
-_TUMOUR_AGAINST_HOST = 1.4
+# A tumour holds host tissue, but not the reverse. So the host's score loses much of the best tumour's, and a
+# tumour's a little of the host's: reactive tissue has some of any tumour's signature.
+_TUMOUR_AGAINST_HOST, _HOST_AGAINST_TUMOUR = 2.5, 0.25
 # An old or noisy platform weakens every signature as much as it weakens the sample's agreement with the
 # typical percentiles. It takes thousands of genes to show that, and no more than half is made up for.
 _GENES_FOR_AGREEMENT, _LEAST_AGREEMENT = 2000, 0.5
@@ -316,7 +317,8 @@ class _Level:
                 scores[:, self._host].copy(),
                 np.delete(scores, self._host, axis=1).max(axis=1, initial=0),
             )
-            scores[:, self._host] -= _TUMOUR_AGAINST_HOST * tumour
+            scores -= _HOST_AGAINST_TUMOUR * np.maximum(host, 0)[:, None]
+            scores[:, self._host] = host - _TUMOUR_AGAINST_HOST * tumour
         tissues = self._tissues.nearest(points) if self._tissues else [None] * len(points)
         found = [
             Assessment(
@@ -351,7 +353,9 @@ class _Tissues:
         self._centre = profiles.mean(axis=0)
         self._known = np.vstack([profiles, model.means.take(self._genes, axis=1)]) - self._centre
         self._names = {
-            place: name for place, name in enumerate(model.profile_names) if not model.host_profiles[place]
+            place: name
+            for place, name in enumerate(model.profile_names)
+            if not (model.tree.host and model.host_profiles[place])
         }
 
     def nearest(self, points: Matrix) -> list[tuple[str, float] | None]:

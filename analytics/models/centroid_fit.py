@@ -127,7 +127,8 @@ class CentroidTrainer:
             host_profiles=self._profiles.of_host if self._profiles else np.empty(0, bool),
             profile_names=self._profiles.names if self._profiles else (),
         )
-        return replace(model, profiles=np.nan_to_num(model.without_platform(model.profiles)))
+        corrected = replace(model, profiles=np.nan_to_num(model.without_platform(model.profiles)))
+        return replace(corrected, platform_directions=_without_purity(corrected))
 
     def _by_cohort(self, rows: Indices) -> list[Indices]:
         return [rows[self._cohorts[rows] == cohort] for cohort in np.unique(self._cohorts[rows])]
@@ -202,6 +203,24 @@ def _effects(
         (solved @ np.vstack([with_finest, with_cohort]).T).astype(np.float32)[np.argsort(order)].T.copy()
     )
     return effects[: len(paths)], effects[len(paths) :]
+
+
+def _without_purity(model: CentroidModel) -> Matrix:
+    """The platforms' directions, less the way from tumour to host tissue.
+
+    A cohort's offset holds its tumours' purity too. Removing that from a sample of the same platform would
+    take host tissue out of it, and make a normal brain look like a tumour.
+    """
+    is_host = np.array([model.tree.host in model.tree.path(label) for label in model.finest])
+    if is_host.all() or not is_host.any():
+        return model.platform_directions
+    hosts = [
+        part.mean(axis=0) for part in (model.means[is_host], model.profiles[model.host_profiles]) if len(part)
+    ]
+    ways = np.array(hosts) - model.means[~is_host].mean(axis=0)
+    weighted = ways * np.square(ways).sum(axis=0)
+    shares = np.linalg.lstsq(weighted @ ways.T, weighted @ model.platform_directions.T)[0]
+    return np.asarray(model.platform_directions - shares.T @ ways)
 
 
 def _leading(directions: Matrix, contrast: Vector) -> Matrix:
