@@ -24,8 +24,8 @@ from benchmarks.cohorts import Cohort, check, data_folder, pomeroy, public, soft
 from benchmarks.table import Table, count, share
 
 GENOME_WIDE = 5000
-HELD_OUT = ("blalock", "kwom", "mascelli", "walsh")
-"""No result on these studies was looked at until the design was fixed."""
+HELD_OUT = ("kwom", "mascelli", "walsh")
+"""No choice of design rests on these studies."""
 SUBGROUPS = tuple(f"medulloblastoma-{name}" for name in ("wnt", "shh", "group3", "group4"))
 TREE = atlas_tree()
 

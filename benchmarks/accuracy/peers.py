@@ -41,6 +41,7 @@ def on_the_atlas() -> dict[str, BaseEstimator]:
         LOGISTIC: LogisticRegression(class_weight="balanced"),
         "Linear SVM": SVC(kernel=linear_kernel, class_weight="balanced"),
         "Random forest": RandomForestClassifier(class_weight="balanced", random_state=0),
+        "OVA-WWKNN on the pooled samples": make_classifier("ova-wwknn"),
     }
 
 
