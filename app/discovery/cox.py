@@ -1,6 +1,7 @@
 """Cox regression of an endpoint on genes and on columns of the sample table."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -105,7 +106,8 @@ def class_cox(
     if len(patients.rows) < MIN_PATIENTS or patients.outcomes.events.sum() < MIN_DEATHS:
         return []
     usual = ["class"] * (patients.by_attribute("class").p_value is not None)
-    usual += [name for name in headings(evidence.attributes) if _AGE.match(name)][:1]
+    ages = Counter(name for row in patients.rows for name in evidence.attributes[row] if _AGE.match(name))
+    usual += [name for name, _ in ages.most_common(1)]
     kept, ratios = list[str](), list[HazardRatio]()
     for column in (*usual, "sex"):
         with suppress(BadInput, NotFound):
