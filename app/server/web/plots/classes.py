@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from app.knowledge.services.class_means import MeanPercentiles
 
 _LIGHT_TO_DARK = [[0, "#dce8f4"], [1, "#27415c"]]
-_NOTE = "The mean percentile of the gene among all the genes of a sample, with the platform's effect removed."
+_NOTE = (
+    "The model's estimate of the gene's mean percentile among a sample's genes, free of the platform's "
+    "effect. A class that few studies hold is drawn towards the others."
+)
 
 
 def finest_classes(task: views.Task) -> list[views.TaskClass]:
