@@ -15,7 +15,7 @@ from analytics.diagnosis.scope import Scope
 from analytics.diagnosis.validation import held_up
 from analytics.evaluation.chance import beats_chance, may_follow_studies, permutation_p, shuffled_p
 from analytics.models.assessment import Assessment, Coverage
-from analytics.models.centroid import CentroidModel
+from analytics.models.centroid import CentroidModel, KnownSamples
 from analytics.models.centroid_fit import CentroidTrainer, Profiles
 from analytics.models.neighbours import NeighbourModel
 from analytics.models.ova_wwknn_tuning import tune
@@ -226,6 +226,7 @@ def _assess_without(
     train = np.setdiff1d(np.arange(len(y)), test)
     model = trainer.fit(train)
     samples, fitted = model.prepare(trainer.deviations(model, test)), model.tree.levels()
+    neighbours = None if known is None else KnownSamples(known, train)
     assessments: Assessments = {}
     for parent, classes in tree.levels().items():
         asked = tree.codes(y[test], parent) >= 0
@@ -235,7 +236,7 @@ def _assess_without(
         assessments[parent] = dict.fromkeys(rows, _unassessed(len(classes)))
         if rows and parent in fitted:
             found = model.assess(
-                parent, samples.rows(np.flatnonzero(asked)), known, among=train, explain=known is not None
+                parent, samples.rows(np.flatnonzero(asked)), neighbours, explain=known is not None
             )
             for row, one in zip(rows, found, strict=True):
                 scores = np.full(len(classes), -np.inf)

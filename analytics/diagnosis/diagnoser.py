@@ -14,7 +14,7 @@ from analytics.diagnosis.results import Diagnosis, ImportantGene, Neighbour
 from analytics.diagnosis.scope import Screen, kind_of_values
 from analytics.features import Feature, named_columns
 from analytics.models.assessment import Assessment, WeightedGenes
-from analytics.models.centroid import CentroidModel, Samples
+from analytics.models.centroid import CentroidModel, KnownSamples, Samples
 from analytics.models.neighbours import NeighbourModel
 from analytics.models.tree import TOP_LEVEL
 from analytics.preprocessing.duplicates import same_array
@@ -65,6 +65,7 @@ class Diagnoser:
 
     def _use(self, model: TaskModel, source: ReferenceSource | None) -> None:
         self.model, self._source = model, source
+        self._known = None if model.known is None else KnownSamples(model.known)
         # The cache must not refer to this object: a cycle would keep an old reference in memory.
         self._reselected = lru_cache(_MODELS_KEPT)(partial(_reselected, model.parameters, source))
 
@@ -76,7 +77,7 @@ class Diagnoser:
             samples = classifier.prepare_values(Q)
 
             def assess(parent: str, rows: Indices) -> list[Assessment]:
-                found = classifier.assess(parent, samples.rows(rows), model.known)
+                found = classifier.assess(parent, samples.rows(rows), self._known)
                 if parent == TOP_LEVEL:
                     twins.update(self._twins(Q, found))
                 return found

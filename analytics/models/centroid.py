@@ -55,7 +55,7 @@ _TUMOUR_AGAINST_HOST, _HOST_AGAINST_TUMOUR = 2.5, 0.25
 _GENES_FOR_AGREEMENT, _LEAST_AGREEMENT = 2000, 0.5
 # The share of the genes, those that differ most between tissues, on which a sample is compared with them.
 _TISSUE_GENES = 0.2
-_PLATFORMS_KEPT = 32
+_PLATFORMS_KEPT, _SIGNATURES_KEPT = 32, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,18 +122,16 @@ class CentroidModel:
         self,
         parent: str,
         samples: Samples,
-        known: Matrix | None = None,
-        among: Indices | None = None,
+        known: KnownSamples | None = None,
         *,
         explain: bool = True,
     ) -> list[Assessment]:
-        """At the level below `parent`. Neighbours are named `among` the `known` samples, if given."""
-        neighbours = None if known is None else (known, np.arange(len(known)) if among is None else among)
+        """At the level below `parent`. Neighbours are named among the `known` samples, if given."""
         assessments: dict[int, Assessment] = {}
         for measured, rows in by_measured_genes(~np.isnan(samples.points)):
             level = self._levels(parent, measured.tobytes())
             assessments.update(
-                zip(rows.tolist(), level.assess(samples.rows(rows), neighbours, explain), strict=True)
+                zip(rows.tolist(), level.assess(samples.rows(rows), known, explain), strict=True)
             )
         return [assessments[row] for row in range(len(samples.points))]
 
@@ -170,6 +168,29 @@ class Samples:
 
     def rows(self, rows: Indices) -> Samples:
         return self if len(rows) == len(self.points) else Samples(self.points[rows], self.agreement[rows])
+
+
+class KnownSamples:
+    """The `rows` of the reference's `points` that may be named as neighbours; by default all."""
+
+    def __init__(self, points: Matrix, rows: Indices | None = None) -> None:
+        among = self._rows = np.arange(len(points)) if rows is None else rows
+
+        # Picking their genes costs many times what comparing one sample with them does.
+        @lru_cache(_SIGNATURES_KEPT)
+        def under(signature: _Signature) -> tuple[Matrix, Vector]:
+            others = signature.weighted(points)[among]
+            others[np.isnan(others)] = 0
+            return others, np.square(others).sum(axis=1)
+
+        self._under = under
+
+    def nearest(self, signature: _Signature, points: Matrix) -> Iterator[NearestRows]:
+        """Under the signature's weights. Where a known sample has a gap, it counts as the rest."""
+        others, lengths = self._under(signature)
+        points = signature.weighted(points)
+        squares = np.square(points).sum(axis=1)[:, None] + lengths
+        return nearest_rows(self._rows, (squares - 2 * points @ others.T) / len(signature.genes))
 
 
 @dataclass(frozen=True)
@@ -267,12 +288,9 @@ class _Signature:
             strict=True,
         )
 
-    def neighbours_of(self, points: Matrix, known: Matrix, among: Indices) -> Iterator[NearestRows]:
-        """Under the signature's weights. Where a known sample has a gap, it counts as the rest."""
-        others = np.nan_to_num(known[np.ix_(among, self.genes)] - self._rest) * self._weights
-        points = (points.take(self.genes, axis=1) - self._rest) * self._weights
-        squares = np.square(points).sum(axis=1)[:, None] + np.square(others).sum(axis=1)
-        return nearest_rows(among, (squares - 2 * points @ others.T) / len(self.genes))
+    def weighted(self, points: Matrix) -> Matrix:
+        """Its genes, as far as they lie from the rest, under its weights."""
+        return np.asarray((points.take(self.genes, axis=1) - self._rest) * self._weights)
 
 
 class _Level:
@@ -295,9 +313,7 @@ class _Level:
             _Tissues(model, measured) if self._is_top and model.profile_names and measured.any() else None
         )
 
-    def assess(
-        self, samples: Samples, neighbours: tuple[Matrix, Indices] | None, explain: bool
-    ) -> list[Assessment]:
+    def assess(self, samples: Samples, known: KnownSamples | None, explain: bool) -> list[Assessment]:
         points = samples.points
         scores = np.full((len(points), self._n_classes), -np.inf)
         nearest = np.full(scores.shape, -1)
@@ -336,7 +352,7 @@ class _Level:
         chosen = nearest[np.arange(len(points)), scores.argmax(axis=1)]
         for place in set(chosen.tolist()) - {-1} if explain else ():
             signature, rows = self._signatures[place], np.flatnonzero(chosen == place)
-            near = signature.neighbours_of(points[rows], *neighbours) if neighbours else [()] * len(rows)
+            near = known.nearest(signature, points[rows]) if known else [()] * len(rows)
             for row, (genes_for, against), its in zip(
                 rows, signature.genes_of(points[rows]), near, strict=True
             ):
