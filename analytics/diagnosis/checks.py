@@ -17,8 +17,8 @@ from analytics.types import Labels, Matrix, Vector
 _EXPRESSED = 0.4
 # An arm needs this many such genes, and a sample this share of them all.
 _GENES_OF_AN_ARM, _GENOME_WIDE = 40, 0.5
-# In spreads. One copy fewer or more moves an arm by about 0.35.
-_CHANGED = 0.22
+# In spreads. A lost copy moves an arm by about 0.2, and a gained one by too little to see, as a rule.
+_CHANGED = 0.15
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,20 @@ class Checks:
         return tuple(check for label in compared for check in self._checks(model, point, label, compared))
 
     def of_arms(self, model: CentroidModel, points: Matrix) -> Iterator[tuple[ArmDeviation, ...]]:
-        names, membership = self._membership
-        membership = membership * (model.scale.typical > _EXPRESSED)
-        measured, expressed = ~np.isnan(points), membership.sum()
-        counts = measured @ membership.T
-        means = np.where(measured, points, 0) @ membership.T / np.maximum(counts, 1)
-        for genes, deviations in zip(counts, means, strict=True):
-            enough = (genes >= _GENES_OF_AN_ARM) & (genes.sum() >= _GENOME_WIDE * expressed)
-            found = deviations[enough] - (np.median(deviations[enough]) if enough.any() else 0)
-            yield tuple(map(_arm, names[enough].tolist(), found.tolist(), strict=True))
+        # Many of the reference's tumours lack an arm, but most of its classes do not: their median is normal.
+        normal = np.ma.median(self._arm_means(model, model.means), axis=0)
+        for deviations in self._arm_means(model, points) - normal:
+            names = self._membership[0][~np.ma.getmaskarray(deviations)]
+            yield tuple(map(_arm, names.tolist(), deviations.compressed().tolist(), strict=True))
+
+    def _arm_means(self, model: CentroidModel, points: Matrix) -> np.ma.MaskedArray:
+        """Above each sample's median arm. A gene counts for more if little else moves it."""
+        expressed = model.scale.typical > _EXPRESSED
+        genes, measured = self._membership[1] * expressed, ~np.isnan(points)
+        counts, weights = measured @ genes.T, genes * model.steadiness
+        too_few = (counts < _GENES_OF_AN_ARM) | (counts.sum(axis=1) < _GENOME_WIDE * genes.sum())[:, None]
+        means = np.ma.array(np.where(measured, points, 0) @ weights.T, mask=too_few) / (measured @ weights.T)
+        return np.ma.array(means - np.ma.median(means, axis=1, keepdims=True))
 
     def _checks(
         self, model: CentroidModel, point: Vector, label: str, compared: Iterable[str]

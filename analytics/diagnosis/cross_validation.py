@@ -1,7 +1,7 @@
 """The two ways to fit and test a task: on one cohort's samples, and on several cohorts' means."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -54,6 +54,8 @@ class CrossValidation:
     folds: list[tuple[Indices, dict[str, Level]]]
     protocol: str
     permutation_p: float
+    tested_across_studies: list[int] = field(default_factory=list)
+    """The rows whose every class another study holds too."""
 
 
 def by_patient(reference: Reference, tree: ClassTree, selector: str, progress: Progress) -> CrossValidation:
@@ -162,7 +164,7 @@ def by_study(
         parent: {row: found for part in outer for row, found in part[parent].items()}
         for parent in tree.levels()
     }
-    levels, p_values, within = {}, {}, None
+    levels, p_values, within, untested = {}, {}, None, set[int]()
     learned: list[dict[str, Level]] = [{} for _ in folds]
     for parent, classes in tree.levels().items():
         codes = tree.codes(y, parent)
@@ -179,6 +181,7 @@ def by_study(
         supported = list(range(len(classes)))
         if several:
             members = np.flatnonzero(codes >= 0).tolist()
+            untested |= set(members) - set(rows.tolist())
             guesses = np.array([assessments[parent][row].best for row in members])
             confounded = may_follow_studies(codes[members], guesses, studies[members])
             policy = Policy(_level(classes, codes, assessments[parent]), tree, CENTROID_THRESHOLDS, Scope())
@@ -216,6 +219,7 @@ def by_study(
         f"{protocol}. Class means, genes and calibration are learned without the fold that is tested."
         + " A class that only one study holds cannot be found that way." * bool(several),
         p_values[TOP_LEVEL],
+        sorted(set(everyone.tolist()) - untested) if several else [],
     )
 
 

@@ -15,7 +15,7 @@ from analytics.diagnosis.diagnoser import at_level, descend
 from analytics.diagnosis.model import Parameters, Reference, TaskModel
 from analytics.diagnosis.results import Diagnosis
 from analytics.diagnosis.scope import Scope, Screen
-from analytics.diagnosis.validation import evaluate
+from analytics.diagnosis.validation import evaluate, often_wrong
 from analytics.evaluation.metrics import metrics
 from analytics.evaluation.performance import Evaluation
 from analytics.features import Feature, named_columns
@@ -97,18 +97,27 @@ def fit_task(
         found.known,
     )
     evaluated = _diagnoses(model, found, restricted=False)
+    if tested := found.tested_across_studies:
+        doubtful = often_wrong([evaluated[row] for row in tested], labels[tested], tree)
+        model = replace(model, parameters=_not_calling(model.parameters, doubtful))
     unvalidated = [level.unvalidated for level in model.parameters.levels.values()]
     diagnoses = _diagnoses(model, found, restricted=True) if any(unvalidated) else evaluated
     if set(unvalidated[0]) == set(tree.children()):  # a task that makes no call has no calls to measure
         evaluated = diagnoses
     progress(1)
-    return TaskFit(
-        model,
-        _evaluation(reference, found, evaluated),
-        diagnoses,
-        evaluated,
-        _explanations(model, reference, found),
-    )
+    evaluation = _evaluation(reference, found, evaluated)
+    return TaskFit(model, evaluation, diagnoses, evaluated, _explanations(model, reference, found))
+
+
+def _not_calling(parameters: Parameters, classes: set[str]) -> Parameters:
+    levels = {
+        parent: replace(
+            level,
+            unvalidated=tuple(one for one in level.classes if one in classes or one in level.unvalidated),
+        )
+        for parent, level in parameters.levels.items()
+    }
+    return replace(parameters, levels=levels)
 
 
 def _diagnoses(model: TaskModel, found: CrossValidation, *, restricted: bool) -> tuple[Diagnosis, ...]:
@@ -120,7 +129,7 @@ def _diagnoses(model: TaskModel, found: CrossValidation, *, restricted: bool) ->
                 beats_chance=final.beats_chance,
                 unvalidated=final.unvalidated if restricted else (),
             )
-            for parent, final in found.parameters.levels.items()
+            for parent, final in model.parameters.levels.items()
         }
         parameters = replace(found.parameters, levels=levels)
         walked = descend(

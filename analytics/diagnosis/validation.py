@@ -28,6 +28,20 @@ def held_up(codes: Indices, best: Indices, called: Mask, n_classes: int) -> list
     return np.flatnonzero(enough & (right_calls >= _PRECISION * calls)).tolist()
 
 
+def often_wrong(diagnoses: Sequence[Diagnosis], y: Labels, tree: ClassTree) -> set[str]:
+    """The classes whose calls do not hold up once those on samples from other branches of the tree count."""
+    called, found = Counter[str](), Counter[str]()
+    for one, truth in zip(diagnoses, map(tree.path, y.tolist()), strict=True):
+        called.update(judged := _judged(one.path, truth))
+        found.update(set(judged) & set(truth))
+    return {label for label, calls in called.items() if found[label] < _PRECISION * calls}
+
+
+def _judged(path: tuple[str, ...], truth: tuple[str, ...]) -> tuple[str, ...]:
+    """A class below a partial label is not judged."""
+    return truth if path[: len(truth)] == truth else path
+
+
 def validate(
     diagnoses: Sequence[Diagnosis], labels: Labels, patients: Indices, tree: ClassTree, protocol: str
 ) -> tuple[Evaluation, tuple[str, ...]]:
@@ -68,12 +82,12 @@ def evaluate(
     beats_chance: bool,
     unknown: Sequence[Diagnosis] = (),
 ) -> Evaluation:
-    """Adds the calls to the measures of `best`. A class below a partial label is not judged."""
+    """Adds the calls to the measures of `best`."""
     samples, found, called, wrong_paths, finest = Counter[str](), Counter[str](), Counter[str](), 0, 0
     studies_of = defaultdict(set)
     for one, label, study in zip(diagnoses, y.tolist(), studies.tolist(), strict=True):
         truth = tree.path(label)
-        judged = truth if one.path[: len(truth)] == truth else one.path
+        judged = _judged(one.path, truth)
         samples.update(truth)
         called.update(judged)
         found.update(set(judged) & set(truth))

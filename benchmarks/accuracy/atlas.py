@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -142,7 +143,7 @@ def _calibration(found: Outcomes) -> Iterator[list[str]]:
         if level.best and set(level.classes) & set(truth)
     ]
     stated, right = np.array(pairs).T
-    for low, high in zip(_PROBABILITY_EDGES, _PROBABILITY_EDGES[1:], strict=False):
+    for low, high in pairwise(_PROBABILITY_EDGES):
         if (inside := (low < stated) & (stated <= high)).any():
             yield [f"{low} to {high}", f"{stated[inside].mean():.1%}", share(right[inside])]
 
