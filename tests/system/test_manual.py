@@ -50,18 +50,25 @@ def follow(server, program, tmp_path):
 
 def test_the_readme(follow, tmp_path):
     (output,) = follow("README.md")
-    assert "medulloblastoma\tM93119_at\tINSM1" in output
+    assert "medulloblastoma\tOTX2\tOTX2" in output
     assert '"call":"medulloblastoma"' in output
     assert len(output.rpartition("gene\n")[2].splitlines()) >= 10
     assert "has_important_gene" in (tmp_path / "ontology.owl").read_text("utf-8")
 
 
+def test_the_readme_shows_what_the_example_gives(data_dir, tmp_path):
+    shown = blocks("README.md", "console")[0].splitlines()[2:]
+    found = printed(["bash", "-c", "cnskb example > example.tsv; cnskb diagnose example.tsv"], data_dir, tmp_path)
+    assert len(shown) == 4
+    assert all(line.removesuffix("...") in found for line in shown)
+
+
 def test_the_tutorial(follow, tmp_path):
-    tasks, genes, queries, diagnosis, relations, _, _, imported = follow("docs/tutorial.md")
+    diagnosis, relations, tasks, genes, queries, _, imported = follow("docs/tutorial.md")
     assert "beats chance" in tasks
-    assert "INSM1" in genes
+    assert "MEOX2" in genes
     assert "Brain_MD_" in queries
-    assert "example, tumour-type: medulloblastoma" in diagnosis
+    assert "example, cns: Medulloblastoma" in diagnosis
     assert "medulloblastoma" in (tmp_path / "example.html").read_text("utf-8")
     assert len(relations.rpartition("symbol\n")[2].splitlines()) >= 10
     assert "Brain_MD_12" not in (tmp_path / "shareable.owl").read_text("utf-8")

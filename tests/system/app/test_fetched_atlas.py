@@ -163,7 +163,8 @@ def test_h3_k27_by_site(fetch, table):
         "other",
         "the fourth ventricle & brain stem",
     }
-    patients = rows.assign(site=rows["site"].map(sites)).drop_duplicates(["study", "patient", "site"])
+    placed = rows.assign(site=rows["site"].map(sites).fillna("no single known site"))
+    patients = placed.drop_duplicates(["study", "patient", "site"])
     assert dict(ask(fetch, "h3-k27-by-site", "site", "patients")) == patients["site"].value_counts().to_dict()
 
 

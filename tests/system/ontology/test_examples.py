@@ -367,9 +367,10 @@ def test_h3_k27_by_site(real_data):
         "Ventricles": ("brain ventricle", "UBERON:0004086"),
         "Suprasellar": ("suprasellar region", "UBERON:7770000"),
     }
-    rows = answer("h3-k27-by-site", given)
+    rows, unplaced = answer("h3-k27-by-site", given), {"Mixed", "Other", "NA"}
     assert set(rows) == {
-        (*sites[site], len(patients[site])) for site in patients.keys() - {"Mixed", "Other", "NA"}
+        *((*sites[site], len(patients[site])) for site in patients.keys() - unplaced),
+        ("no single known site", None, len(set().union(*(patients[site] for site in unplaced)))),
     }
     assert rows[0][0] == "midline structures"
 
