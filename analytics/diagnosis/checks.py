@@ -17,8 +17,9 @@ from analytics.types import Labels, Matrix, Vector
 _EXPRESSED = 0.4
 # An arm needs this many such genes, and a sample this share of them all.
 _GENES_OF_AN_ARM, _GENOME_WIDE = 40, 0.5
-# In spreads. A lost copy moves an arm by about 0.2, and a gained one by too little to see, as a rule.
-_CHANGED = 0.15
+# In spreads. A lost copy moves an arm by about 0.2. A gained one moves it by half of that, which a new
+# platform can exceed, so only a gain of several copies is named.
+_LOST, _GAINED = -0.15, 0.3
 
 
 @dataclass(frozen=True)
@@ -109,5 +110,5 @@ def _percentiles(model: CentroidModel, points: Matrix, column: int) -> Vector:
 
 def _arm(name: str, deviation: float) -> ArmDeviation:
     return ArmDeviation(
-        name, round(deviation, 2), None if abs(deviation) < _CHANGED else "gain" if deviation > 0 else "loss"
+        name, round(deviation, 2), "loss" if deviation <= _LOST else "gain" if deviation >= _GAINED else None
     )

@@ -58,7 +58,9 @@ def test_the_readme(follow, tmp_path):
 
 def test_the_readme_shows_what_the_example_gives(data_dir, tmp_path):
     shown = blocks("README.md", "console")[0].splitlines()[2:]
-    found = printed(["bash", "-c", "cnskb example > example.tsv; cnskb diagnose example.tsv"], data_dir, tmp_path)
+    found = printed(
+        ["bash", "-c", "cnskb example > example.tsv; cnskb diagnose example.tsv"], data_dir, tmp_path
+    )
     assert len(shown) == 4
     assert all(line.removesuffix("...") in found for line in shown)
 
