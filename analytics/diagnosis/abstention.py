@@ -140,8 +140,8 @@ class Policy:
         self, found: Assessment, probabilities: dict[str, float], screen: Screen
     ) -> Iterator[Objection]:
         level, limits, best = self.level, self.thresholds, self.level.classes[found.best]
-        kind = self.scope.kind or ("relative" if level.is_centred and self._is_top else None)
-        if screen.kind and kind and screen.kind != kind:
+        kind = self.scope.kind or ("relative" if level.is_centred else "abundances")
+        if screen.kind and screen.kind != kind:
             yield "scale", _OTHER_KIND[screen.kind]
         if (
             level.agreement > limits.usable_correlation

@@ -11,7 +11,7 @@ import numpy as np
 from analytics.diagnosis.abstention import Policy
 from analytics.diagnosis.model import NEIGHBOURS, Parameters, Reference, TaskModel, neighbour_model
 from analytics.diagnosis.results import Diagnosis, ImportantGene, Neighbour
-from analytics.diagnosis.scope import Screen, kind_of_values
+from analytics.diagnosis.scope import Kind, Screen, kinds_of_values
 from analytics.features import Feature, named_columns
 from analytics.models.assessment import Assessment, WeightedGenes
 from analytics.models.centroid import CentroidModel, KnownSamples, Samples
@@ -74,7 +74,10 @@ class Diagnoser:
         Q, model = np.asarray(Q), self.model
         twins: dict[int, int] = {}
         if isinstance(classifier := model.classifier, CentroidModel):
-            samples = classifier.prepare_values(Q)
+            samples = classifier.prepare(classifier.deviations(positions := rank_positions(Q)))
+            if model.is_atlas:  # it judges likeness itself, and needs only the kind of the values
+                kinds = kinds_of_values(positions, samples.agreement, classifier.scale.typical)
+                screens = list(map(Screen, kinds))
 
             def assess(parent: str, rows: Indices) -> list[Assessment]:
                 found = classifier.assess(parent, samples.rows(rows), self._known)
@@ -103,8 +106,10 @@ class Diagnoser:
         """What this model, the atlas, sees in samples that another task is to judge."""
         classifier, policy = self.model.classifier, self.model.parameters.policy(TOP_LEVEL)
         assert isinstance(classifier, CentroidModel)
-        samples = classifier.prepare_values(Q)
-        return [_screen(policy, found) for found in classifier.assess(TOP_LEVEL, samples, explain=False)]
+        samples = classifier.prepare(classifier.deviations(positions := rank_positions(Q)))
+        found = classifier.assess(TOP_LEVEL, samples, explain=False)
+        kinds = kinds_of_values(positions, samples.agreement, classifier.scale.typical)
+        return list(map(partial(_screen, policy), found, kinds, strict=True))
 
     def _among_neighbours(
         self,
@@ -161,7 +166,7 @@ def descend(
             continue
         policy = parameters.policy(parent)
         for row, found in zip(waiting[parent], assess(parent, np.array(waiting[parent])), strict=True):
-            screen = Screen() if parent else screens[row] if screens else _own_screen(model, found)
+            screen = screens[row] if screens and not parent else Screen()
             levels[row].append(diagnosis := at_level(model, policy, found, screen, out_of_fold=out_of_fold))
             if diagnosis.call:
                 waiting[diagnosis.call].append(row)
@@ -240,13 +245,7 @@ def _named(features: Sequence[Feature], genes: WeightedGenes) -> tuple[Important
     )
 
 
-def _own_screen(model: TaskModel, found: Assessment) -> Screen:
-    """The atlas's own agreement tells the kind of a sample's values."""
-    return Screen(kind_of_values(found.agreement, found.coverage.shared) if model.is_atlas else None)
-
-
-def _screen(policy: Policy, found: Assessment) -> Screen:
-    kind = kind_of_values(found.agreement, found.coverage.shared)
+def _screen(policy: Policy, found: Assessment, kind: Kind | None) -> Screen:
     if kind == "relative" or found.agreement < _READABLE or policy.lacks_genes(found.coverage):
         return Screen(kind)
     resembles = policy.resemblance(found)

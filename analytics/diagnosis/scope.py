@@ -5,18 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from analytics.types import Labels
+import numpy as np
+
+from analytics.preprocessing.percentiles import by_measured_genes
+from analytics.preprocessing.positions import TOP, Positions
+from analytics.types import Labels, Vector
 
 type Kind = Literal["abundances", "relative"]
 
 OTHER_TISSUE = "other tissue"
 """What the atlas sees in a sample that resembles none of its classes."""
 
-# In any human tissue, much the same genes are abundant. The correlation with the atlas's typical percentiles
-# is about 0 for values that are centred or ratios, and 0.3 to 0.9 for the others. A few genes picked for
-# varying may be abundant or not, so it takes many to prove values relative.
-_ABUNDANCES, _GENES_FOR_ABUNDANCES = 0.28, 200
-_RELATIVE, _GENES_FOR_RELATIVE = 0.2, 2000
+# In any human tissue, much the same genes are abundant. Two signs show it, and each fails on some platform:
+# the correlation with the atlas's typical percentiles, and the share of the 3% most abundant genes that lie
+# in the sample's top 15%. Their sum is 0.7 to 2 for abundances, and seldom that for centred values or ratios.
+_MOST_ABUNDANT, _TOP_OF_A_SAMPLE, _ABUNDANCES = 0.03, 0.15, 0.7
+# A few genes picked for varying may be abundant or not, so it takes many to prove values relative.
+_GENES_FOR_ABUNDANCES, _GENES_FOR_RELATIVE = 200, 1500
 # A sample resembles a class of the atlas with this share of the likeness that a call would need.
 RESEMBLANCE = 0.7
 # A class's scope holds what the atlas sees in this share of its samples. A weak sample of any tumour can
@@ -24,10 +29,20 @@ RESEMBLANCE = 0.7
 _SHARE, _SHARE_OF_OTHER_TISSUE = 0.2, 0.5
 
 
-def kind_of_values(agreement: float, genes: int) -> Kind | None:
-    if agreement > _ABUNDANCES and genes >= _GENES_FOR_ABUNDANCES:
-        return "abundances"
-    return "relative" if agreement < _RELATIVE and genes >= _GENES_FOR_RELATIVE else None
+def kinds_of_values(positions: Positions, agreement: Vector, typical: Vector) -> list[Kind | None]:
+    """Each sample's, if it can be told. `typical` is each gene's usual percentile in the atlas."""
+    kinds: list[Kind | None] = [None] * len(positions)
+    for measured, rows in by_measured_genes(positions):
+        if (genes := measured.sum()) < _GENES_FOR_ABUNDANCES:
+            continue
+        abundant = np.flatnonzero(measured & (typical >= np.quantile(typical[measured], 1 - _MOST_ABUNDANT)))
+        shares = (positions[np.ix_(rows, abundant)] > (1 - _TOP_OF_A_SAMPLE) * TOP).mean(axis=1)
+        for row, signs in zip(rows, shares + agreement[rows], strict=True):
+            if signs >= _ABUNDANCES:
+                kinds[row] = "abundances"
+            elif genes >= _GENES_FOR_RELATIVE:
+                kinds[row] = "relative"
+    return kinds
 
 
 @dataclass(frozen=True)

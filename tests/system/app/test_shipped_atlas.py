@@ -105,6 +105,12 @@ def test_a_class_whose_calls_were_mostly_wrong_is_not_called():
     assert unvalidated == {"craniopharyngioma", "paediatric-glioma-h3-wildtype"}
 
 
+@pytest.mark.parametrize("name", ["glioma_freije2004", "gbm_tcga_verhaak2010"])
+def test_centred_values_get_no_call(real_data, name):
+    cohort = public(name)
+    assert {one.refusal for one in diagnose(replace(cohort, X=cohort.X - cohort.X.mean(axis=0)))} == {"scale"}
+
+
 def test_sarcomas_are_not_rhabdoid_tumours(real_data):
     assert np.mean([one.call is None for one in diagnose(soft_tissue_tumours())]) >= 0.98
 

@@ -52,7 +52,7 @@ def test_the_example_is_called_and_insm1_marks_medulloblastoma():
 def test_another_studys_medulloblastomas_are_recognised(task):
     c = pomeroy("C", "tumour_type")
     twins = {name: one.duplicate_of for name, one in zip(c.samples, task.diagnose(c), strict=True)}
-    twins = {name: task.reference.samples[row] for name, row in twins.items() if row is not None}
+    twins = {name: task.reference.samples[twin.row] for name, twin in twins.items() if twin}
     shared = {f"Brain_MD_{n}": f"Brain_MD_{n}" for n in (12, 15, 17, 32, 33, 57)}
     assert twins == shared | {"Brain_MD_26": "Brain_PNET_7"}
     assert np.sum(task.best(c.without(twins)) == "medulloblastoma") >= 38
