@@ -210,7 +210,7 @@ class KnowledgeBase:
         """
         from app.server.web.task_report import task_report_file  # loads the plots and the templates
 
-        terms = one_or_many(genes), one_or_many(columns)
+        terms = list(one_or_many(genes)), list(one_or_many(columns))
         return _write(file, lambda: task_report_file(self.services, task, *terms).encode(), force)
 
     # Discovery

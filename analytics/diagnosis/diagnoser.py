@@ -24,8 +24,9 @@ from analytics.types import Indices, Labels, Matrix, Vector
 # A sample that lacks more of the model's genes gets a model of its own, on the genes that it has.
 _MOST_GAPS = 0.4
 _MODELS_KEPT = 4
-# The least agreement at which the atlas's view of a sample is worth having. A call needs more.
-_READABLE = 0.12
+# The least agreement, and share of the model's genes, at which the atlas's view of a sample is worth having.
+# A call needs more of both.
+_READABLE, _READABLE_SHARE = 0.12, 0.03
 
 
 class ReferenceSource(Protocol):
@@ -246,7 +247,8 @@ def _named(features: Sequence[Feature], genes: WeightedGenes) -> tuple[Important
 
 
 def _screen(policy: Policy, found: Assessment, kind: Kind | None) -> Screen:
-    if kind == "relative" or found.agreement < _READABLE or policy.lacks_genes(found.coverage):
+    too_few = found.coverage.model_genes_measured < _READABLE_SHARE * found.coverage.model_genes
+    if kind == "relative" or found.agreement < _READABLE or too_few:
         return Screen(kind)
     resembles = policy.resemblance(found)
     likeness = {

@@ -44,7 +44,12 @@ class Subject:
 
 
 def installed(task: str = "cns") -> Subject:
-    return Subject("As installed", _kept("installed", lambda folder: cnskb(folder, "tasks")), task, sequenced_medulloblastoma())
+    return Subject(
+        "As installed",
+        _kept("installed", lambda folder: cnskb(folder, "tasks")),
+        task,
+        sequenced_medulloblastoma(),
+    )
 
 
 def atlas() -> Subject:

@@ -94,8 +94,9 @@ def test_a_centred_reference_refuses_abundances(real_data):
     assert {one.refusal for one in task.diagnose(public("gbm_sturm2012"))} == {"scale"}
 
 
-def test_a_task_of_two_leukaemias_does_not_call_brain_tissue(real_data):
-    task = Task(public("golub1999_leukemia").where(np.arange(72) < 38))
+@pytest.mark.parametrize("name", ["golub1999_leukemia", "alon1999_colon"])
+def test_a_task_of_another_tissue_does_not_call_brain_tissue(real_data, name):
+    task = Task(public(name))
     assert not any(any(task.calls(public(name))) for name in ("pa_lambert2013", "mb_openpbta_rnaseq_20"))
 
 
