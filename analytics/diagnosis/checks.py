@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from analytics.diagnosis.results import ArmDeviation, MarkerCheck
 from analytics.features import Direction
 from analytics.models.centroid import CentroidModel
 from analytics.models.centroid_fit import FEWEST_PATIENTS
-from analytics.types import Labels, Matrix, Vector
+from analytics.types import Labels, Mask, Matrix, Vector
 
 # Only a gene that is expressed follows its number of copies.
 _EXPRESSED = 0.4
@@ -69,22 +68,6 @@ class Checks:
         """The markers of a level's best class and of its runner-up, in that order."""
         return tuple(check for label in compared for check in self._checks(model, point, label, compared))
 
-    def of_arms(self, model: CentroidModel, points: Matrix) -> Iterator[tuple[ArmDeviation, ...]]:
-        # Many of the reference's tumours lack an arm, but most of its classes do not: their median is normal.
-        normal = np.ma.median(self._arm_means(model, model.means), axis=0)
-        for deviations in self._arm_means(model, points) - normal:
-            names = self._membership[0][~np.ma.getmaskarray(deviations)]
-            yield tuple(map(_arm, names.tolist(), deviations.compressed().tolist(), strict=True))
-
-    def _arm_means(self, model: CentroidModel, points: Matrix) -> np.ma.MaskedArray:
-        """Above each sample's median arm. A gene counts for more if little else moves it."""
-        expressed = model.scale.typical > _EXPRESSED
-        genes, measured = self._membership[1] * expressed, ~np.isnan(points)
-        counts, weights = measured @ genes.T, genes * model.steadiness
-        too_few = (counts < _GENES_OF_AN_ARM) | (counts.sum(axis=1) < _GENOME_WIDE * genes.sum())[:, None]
-        means = np.ma.array(np.where(measured, points, 0) @ weights.T, mask=too_few) / (measured @ weights.T)
-        return np.ma.array(means - np.ma.median(means, axis=1, keepdims=True))
-
     def _checks(
         self, model: CentroidModel, point: Vector, label: str, compared: Iterable[str]
     ) -> Iterator[MarkerCheck]:
@@ -96,10 +79,37 @@ class Checks:
                 supports = value >= low if marker.direction == "up" else value <= high
                 yield MarkerCheck(marker.symbol, label, marker.direction, value, ranges, supports)
 
-    @cached_property
-    def _membership(self) -> tuple[Labels, Matrix]:
-        names = np.array(sorted(set(self.arms) - {""}, key=lambda arm: (int(arm[:-1]), arm)))
-        return names, (names[:, None] == np.array(self.arms)).astype(np.float32)
+
+class Arms:
+    """The mean deviation of each chromosome arm's genes. A gene counts for more if little else moves it."""
+
+    def __init__(self, model: CentroidModel, arms: Sequence[str]) -> None:
+        self._names = np.array(sorted(set(arms) - {""}, key=lambda arm: (int(arm[:-1]), arm)), str)
+        self._columns = np.flatnonzero((model.scale.typical > _EXPRESSED) & (np.array(arms) != ""))
+        self._genes = (np.array(arms)[self._columns, None] == self._names).astype(np.float32)
+        variances = model.means.var(axis=0) + np.square(model.shared_directions).sum(axis=0)
+        self._weights = 1 / (variances + np.median(variances))[self._columns]
+        # Many of the reference's tumours lack an arm, but most of its classes do not: their median is normal.
+        means, enough = self._means(model.means)
+        self._normal = np.median([_from_median(*one) for one in zip(means, enough, strict=True)], axis=0)
+
+    def of(self, points: Matrix) -> Iterator[tuple[ArmDeviation, ...]]:
+        for means, enough in zip(*self._means(points), strict=True):
+            deviations = (_from_median(means, enough) - self._normal)[enough]
+            yield tuple(map(_arm, self._names[enough].tolist(), deviations.tolist(), strict=True))
+
+    def _means(self, points: Matrix) -> tuple[Matrix, Mask]:
+        """With the arms of which a sample measures enough."""
+        points = points.take(self._columns, axis=1)
+        measured = ~np.isnan(points)
+        counts, weights = measured @ self._genes, measured * self._weights
+        is_genome_wide = counts.sum(axis=1, keepdims=True) >= _GENOME_WIDE * len(self._columns)
+        means = np.where(measured, points * weights, 0) @ self._genes / (weights @ self._genes + 1e-12)
+        return means, (counts >= _GENES_OF_AN_ARM) & is_genome_wide
+
+
+def _from_median(means: Vector, enough: Mask) -> Vector:
+    return np.asarray(means - np.median(means[enough])) if enough.any() else means
 
 
 def _percentiles(model: CentroidModel, points: Matrix, column: int) -> Vector:

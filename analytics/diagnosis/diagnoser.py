@@ -9,6 +9,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from analytics.diagnosis.abstention import Policy
+from analytics.diagnosis.checks import Arms, Checks
 from analytics.diagnosis.model import NEIGHBOURS, Parameters, Reference, TaskModel, neighbour_model
 from analytics.diagnosis.results import Diagnosis, ImportantGene, Neighbour
 from analytics.diagnosis.scope import Kind, Screen, kinds_of_values
@@ -67,6 +68,8 @@ class Diagnoser:
     def _use(self, model: TaskModel, source: ReferenceSource | None) -> None:
         self.model, self._source = model, source
         self._known = None if model.known is None else KnownSamples(model.known)
+        means, checks = model.classifier, model.checks
+        self._arms = Arms(means, checks.arms) if checks and isinstance(means, CentroidModel) else None
         # The cache must not refer to this object: a cycle would keep an old reference in memory.
         self._reselected = lru_cache(_MODELS_KEPT)(partial(_reselected, model.parameters, source))
 
@@ -97,11 +100,9 @@ class Diagnoser:
             diagnoses[row] = replace(
                 diagnoses[row], duplicate_of=Neighbour(model.samples[twin], 0.0, row=twin)
             )
-        return (
-            with_checks(model, classifier, samples, diagnoses)
-            if isinstance(classifier, CentroidModel)
-            else diagnoses
-        )
+        if isinstance(classifier, CentroidModel) and model.checks and self._arms:
+            return _with_checks(classifier, model.checks, self._arms, samples, diagnoses)
+        return diagnoses
 
     def screen(self, Q: Matrix) -> list[Screen]:
         """What this model, the atlas, sees in samples that another task is to judge."""
@@ -174,12 +175,10 @@ def descend(
     return [_joined(levels[row]) for row in rows.tolist()]
 
 
-def with_checks(
-    model: TaskModel, classifier: CentroidModel, samples: Samples, diagnoses: list[Diagnosis]
+def _with_checks(
+    classifier: CentroidModel, checks: Checks, arms: Arms, samples: Samples, diagnoses: list[Diagnosis]
 ) -> list[Diagnosis]:
     """Markers and arms, for the samples whose values can be compared with the reference's."""
-    if not (checks := model.checks):
-        return diagnoses
 
     def with_markers(level: Diagnosis, point: Vector) -> Diagnosis:
         compared = sorted(level.probabilities, key=lambda label: -level.probabilities[label])[:2]
@@ -188,14 +187,12 @@ def with_checks(
     return [
         replace(
             with_markers(one, point),
-            arms=arms,
+            arms=its_arms,
             subtasks=tuple(with_markers(level, point) for level in one.subtasks),
         )
         if one.refusal in (None, "uncertain", "unvalidated")
         else one
-        for one, point, arms in zip(
-            diagnoses, samples.points, checks.of_arms(classifier, samples.points), strict=True
-        )
+        for one, point, its_arms in zip(diagnoses, samples.points, arms.of(samples.points), strict=True)
     ]
 
 

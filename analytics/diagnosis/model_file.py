@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from analytics.diagnosis.abstention import Thresholds
-from analytics.diagnosis.checks import Checks, Marker
+from analytics.diagnosis.checks import Arms, Checks, Marker
 from analytics.diagnosis.level import Level
 from analytics.diagnosis.model import CENTROIDS, Parameters, TaskModel
 from analytics.diagnosis.scope import Scope
@@ -183,7 +183,7 @@ def check_shareable(model: TaskModel) -> None:
     samples = means.prepare_values(means.scale.typical[None])
     for parent in parameters.levels:
         means.assess(parent, samples)
-    list(checks.of_arms(means, samples.points))
+    list(Arms(means, checks.arms).of(samples.points))
     checks.of_markers(means, samples.points[0], list(parameters.tree.parents))
 
 

@@ -146,12 +146,6 @@ class CentroidModel:
         return np.asarray(variances >= np.quantile(variances, 1 - _TISSUE_GENES))
 
     @cached_property
-    def steadiness(self) -> Vector:
-        """A weight for each gene, which falls as classes, samples and platforms differ in it."""
-        variances = self.means.var(axis=0) + np.square(self.shared_directions).sum(axis=0)
-        return np.asarray(1 / (variances + np.median(variances)))
-
-    @cached_property
     def _centre(self) -> Vector:
         return np.asarray(self.means.mean(axis=0))
 
