@@ -116,16 +116,19 @@ def atlas() -> AnyPlatformDiagnoser:
 
 def diagnose_with_atlas(expression: Expression) -> list[Diagnosis]:
     """What a knowledge base answers for the task `cns`, until the atlas's samples are fetched into it."""
-    with zipfile.ZipFile(MODEL) as archive:
-        version = model_version(
-            json.loads(archive.read("task.json"))["data_digest"], atlas().model.parameters
-        )
+    version = _atlas_version()
 
     def named(level: Diagnosis, sample: str) -> Diagnosis:
         lower = tuple(named(one, sample) for one in level.subtasks)
         return replace(level, sample=sample, task=ATLAS, model_version=version, subtasks=lower)
 
     return list(map(named, atlas().diagnose(expression), expression.samples, strict=True))
+
+
+@cache
+def _atlas_version() -> str:
+    with zipfile.ZipFile(MODEL) as archive:
+        return model_version(json.loads(archive.read("task.json"))["data_digest"], atlas().model.parameters)
 
 
 def read_samples(
