@@ -16,6 +16,7 @@ from app.data.atlas import ATLAS
 from app.errors import BadInput, NotFound, UserError, explain
 from app.knowledge import base, views
 from app.knowledge.names import chosen, one_or_many
+from app.knowledge.services.published import PublishedName
 from app.knowledge.services.samples import SampleFilter
 from app.knowledge.sharing import LEFT_OUT, read_shared
 from app.settings import load_settings
@@ -27,8 +28,6 @@ from cnskb.inputs import Data, File, Names, Table, cohort_files, path, samples_i
 from ontology.errors import OntologyError
 from ontology.queries import examples
 from ontology.store.graph import rows
-
-Fetched = Literal["atlas", "pomeroy", "northcott", "platforms"]
 
 _TASK_COLUMNS = ("samples", "classes", "reliable", "makes_calls", "cohorts", "outdated", "notes")
 
@@ -141,10 +140,10 @@ class KnowledgeBase:
         (job,) = self._finish([self.services.tasks.add(name, cohorts, label, study=study, selector=selector)])
         return self._made(job.tasks, job.notes)
 
-    def fetch(self, study: Fetched, folder: File | None = None) -> pd.DataFrame:
+    def fetch(self, study: PublishedName, folder: File | None = None) -> pd.DataFrame:
         """Downloads a study or the maps of probes, or reads them from `folder`. Gives the tasks fitted."""
         services, source = self.services, None if folder is None else path(folder).absolute()
-        study = _one_of(study, Fetched)
+        study = _one_of(study, PublishedName)
         job = (
             services.platforms.fetch(source)
             if study == "platforms"

@@ -113,9 +113,7 @@ def _from_median(means: Vector, enough: Mask) -> Vector:
 
 
 def _percentiles(model: CentroidModel, points: Matrix, column: int) -> Vector:
-    return np.asarray(
-        np.clip(100 * (points[..., column] * model.spread[column] + model.scale.typical[column]), 0, 100)
-    )
+    return np.asarray(np.clip(100 * model.percentiles(points[..., column], column), 0, 100))
 
 
 def _arm(name: str, deviation: float) -> ArmDeviation:

@@ -78,10 +78,11 @@ class Diagnoser:
         Q, model = np.asarray(Q), self.model
         twins: dict[int, int] = {}
         if isinstance(classifier := model.classifier, CentroidModel):
-            samples = classifier.prepare(classifier.deviations(positions := rank_positions(Q)))
             if model.is_atlas:  # it judges likeness itself, and needs only the kind of the values
-                kinds = kinds_of_values(positions, samples.agreement, classifier.scale.typical)
+                samples, kinds = _with_kinds(classifier, Q)
                 screens = list(map(Screen, kinds))
+            else:
+                samples = classifier.prepare_values(Q)
 
             def assess(parent: str, rows: Indices) -> list[Assessment]:
                 found = classifier.assess(parent, samples.rows(rows), self._known)
@@ -108,9 +109,8 @@ class Diagnoser:
         """What this model, the atlas, sees in samples that another task is to judge."""
         classifier, policy = self.model.classifier, self.model.parameters.policy(TOP_LEVEL)
         assert isinstance(classifier, CentroidModel)
-        samples = classifier.prepare(classifier.deviations(positions := rank_positions(Q)))
+        samples, kinds = _with_kinds(classifier, Q)
         found = classifier.assess(TOP_LEVEL, samples, explain=False)
-        kinds = kinds_of_values(positions, samples.agreement, classifier.scale.typical)
         return list(map(partial(_screen, policy), found, kinds, strict=True))
 
     def _among_neighbours(
@@ -241,6 +241,12 @@ def _named(features: Sequence[Feature], genes: WeightedGenes) -> tuple[Important
         for rank, (column, weight, is_high) in enumerate(genes, 1)
         for one in [features[column]]
     )
+
+
+def _with_kinds(atlas: CentroidModel, Q: Matrix) -> tuple[Samples, list[Kind | None]]:
+    """What `prepare_values` gives, and the kind of each sample's values, from one ranking."""
+    samples = atlas.prepare(atlas.deviations(positions := rank_positions(Q)))
+    return samples, kinds_of_values(positions, samples.agreement, atlas.scale.typical)
 
 
 def _screen(policy: Policy, found: Assessment, kind: Kind | None) -> Screen:

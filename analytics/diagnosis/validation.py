@@ -16,6 +16,8 @@ from analytics.types import Indices, Labels, Mask
 # them, and if this share of its calls were right.
 _TESTED, _SENSITIVITY, _PRECISION = 3, 0.5, 0.7
 
+type _Paths = list[tuple[tuple[str, ...], tuple[str, ...]]]
+
 
 def held_up(codes: Indices, best: Indices, called: Mask, n_classes: int) -> list[int]:
     """The classes of a level that were recognised in samples of another study."""
@@ -30,16 +32,22 @@ def held_up(codes: Indices, best: Indices, called: Mask, n_classes: int) -> list
 
 def often_wrong(diagnoses: Sequence[Diagnosis], y: Labels, tree: ClassTree) -> set[str]:
     """The classes whose calls do not hold up once those on samples from other branches of the tree count."""
-    called, found = Counter[str](), Counter[str]()
-    for one, truth in zip(diagnoses, map(tree.path, y.tolist()), strict=True):
-        called.update(judged := _judged(one.path, truth))
-        found.update(set(judged) & set(truth))
+    called, found = _counts(_paths(diagnoses, y, tree))
     return {label for label, calls in called.items() if found[label] < _PRECISION * calls}
 
 
-def _judged(path: tuple[str, ...], truth: tuple[str, ...]) -> tuple[str, ...]:
-    """A class below a partial label is not judged."""
-    return truth if path[: len(truth)] == truth else path
+def _paths(diagnoses: Sequence[Diagnosis], y: Labels, tree: ClassTree) -> _Paths:
+    """Each sample's called path and its true one. A class below a partial label is not judged."""
+    pairs = zip(diagnoses, map(tree.path, y.tolist()), strict=True)
+    return [(truth if one.path[: len(truth)] == truth else one.path, truth) for one, truth in pairs]
+
+
+def _counts(paths: _Paths) -> tuple[Counter[str], Counter[str]]:
+    """Each class's calls, and those of them that are right."""
+    return (
+        Counter(label for judged, _ in paths for label in judged),
+        Counter(label for judged, truth in paths for label in judged if label in truth),
+    )
 
 
 def validate(
@@ -83,15 +91,12 @@ def evaluate(
     unknown: Sequence[Diagnosis] = (),
 ) -> Evaluation:
     """Adds the calls to the measures of `best`."""
-    samples, found, called, wrong_paths, finest = Counter[str](), Counter[str](), Counter[str](), 0, 0
-    studies_of = defaultdict(set)
-    for one, label, study in zip(diagnoses, y.tolist(), studies.tolist(), strict=True):
-        truth = tree.path(label)
-        judged = _judged(one.path, truth)
+    called, found = _counts(paths := _paths(diagnoses, y, tree))
+    wrong_paths = sum(not set(judged) <= set(truth) for judged, truth in paths)
+    finest = sum(judged == truth for judged, truth in paths)
+    samples, studies_of = Counter[str](), defaultdict(set)
+    for (_, truth), study in zip(paths, studies.tolist(), strict=True):
         samples.update(truth)
-        called.update(judged)
-        found.update(set(judged) & set(truth))
-        wrong_paths, finest = wrong_paths + (not set(judged) <= set(truth)), finest + (judged == truth)
         for step in truth:
             studies_of[step].add(study)
 

@@ -89,6 +89,10 @@ class CentroidModel:
         """Samples as the model's own matrices have them, before step 1. NaN is a gap."""
         return (self.scale.percentiles(positions) - self.scale.typical) / self.spread
 
+    def percentiles(self, deviations: Matrix, columns: int | list[int]) -> Matrix:
+        """These columns' deviations as percentiles from 0 to 1, which they may overshoot."""
+        return np.asarray(deviations * self.spread[columns] + self.scale.typical[columns])
+
     def without_platform(self, deviations: Matrix) -> Matrix:
         corrected = np.empty_like(deviations)
         for measured, rows in by_measured_genes(~np.isnan(deviations)):

@@ -40,8 +40,7 @@ class ClassAxes:
         found = np.linalg.svd(directions, full_matrices=False).Vh[:n_components]
         axes[: len(found)] = found
         along = between @ axes.T
-        # A component's sign is arbitrary, so its farthest class goes to the plus side.
-        signs = np.where(along.max(axis=0) >= -along.min(axis=0), 1, -1)
+        signs = signs_of_axes(along)
         explained = np.square(along).sum(axis=0) / max(np.square(between).sum(), 1e-12)
         return cls(columns, centre[columns], axes * signs[:, None], tuple(explained.round(3).tolist()))
 
@@ -52,3 +51,8 @@ class ClassAxes:
         for measured, rows in by_measured_genes(~np.isnan(away)):
             placed[rows] = np.linalg.lstsq(self.axes[:, measured].T, away[rows][:, measured].T)[0].T
         return placed
+
+
+def signs_of_axes(means: Matrix) -> Vector:
+    """A component's sign is arbitrary, so its farthest class goes to the plus side."""
+    return np.asarray(np.where(means.max(axis=0) >= -means.min(axis=0), 1, -1))

@@ -20,7 +20,7 @@ from analytics.models.tree import TOP_LEVEL
 from analytics.preprocessing.folds import stratified_subsample
 from analytics.preprocessing.positions import CURVES, GAP, TOP, Positions, rank_positions
 from analytics.preprocessing.ranked import RankedCohort
-from analytics.statistics.class_axes import ClassAxes
+from analytics.statistics.class_axes import ClassAxes, signs_of_axes
 from analytics.types import Indices, Mask, Matrix, Vector
 from app.errors import Conflict
 from app.genes.catalogue import load_catalogue
@@ -220,7 +220,6 @@ class _Cohort(_Reference):
         return known
 
     def _projection(self, level: str) -> Projection:
-        """A component's sign is arbitrary, so its farthest class goes to the plus side."""
         from analytics.statistics.pca import fit_projection  # loads scikit-learn
 
         if level not in self._projections:
@@ -229,7 +228,7 @@ class _Cohort(_Reference):
                 raise Conflict(f"The class {level!r} has no reference samples left.")
             found = fit_projection(ranks.levels[ranks.positions[rows]], _COMPONENTS)
             means = np.array([found.coordinates[shown.rows_of(it)].mean(axis=0) for it in set(shown.labels)])
-            signs = np.where(means.max(axis=0) >= -means.min(axis=0), 1, -1)
+            signs = signs_of_axes(means)
             self._projections[level] = replace(
                 found, axes=found.axes * signs[:, None], coordinates=found.coordinates * signs
             )
@@ -292,7 +291,7 @@ class _Means(_Reference):
         return SampleMap(shown, coordinates, axes.explained, len(axes.columns), means)
 
     def values(self, columns: list[int]) -> tuple[Matrix, str]:
-        percentiles = 100 * self.shares(self.normalised(columns), columns).clip(0, 1)
+        percentiles = 100 * self.model.percentiles(self.normalised(columns), columns).clip(0, 1)
         return percentiles, "Percentile within the sample"
 
     def normalised(self, columns: list[int]) -> Matrix:
@@ -300,10 +299,6 @@ class _Means(_Reference):
 
     def newcomers(self, features: Sequence[str], values: Matrix) -> Newcomers:
         return _AmongMeans(self, self.model.prepare_values(self._align(features, values)).points)
-
-    def shares(self, deviations: Matrix, columns: list[int]) -> Matrix:
-        """The model's units as percentiles from 0 to 1, which they may overshoot."""
-        return np.asarray(deviations * self.model.spread[columns] + self.model.scale.typical[columns])
 
     def axes(self, level: str) -> ClassAxes:
         if level not in self._axes:
@@ -328,9 +323,9 @@ class _AmongMeans(Newcomers):
         features, columns = reference.find(names)
         means, sides = np.ma.masked_invalid(reference.means[:, columns]), []
         for side in reference.sides(model.finest, level, label):
-            ends = reference.shares(means[side].mean(axis=0).filled(np.nan) + np.c_[[-1, 0, 1]], columns)
+            ends = model.percentiles(means[side].mean(axis=0).filled(np.nan) + np.c_[[-1, 0, 1]], columns)
             sides.append([None if np.isnan(its[0]) else _range(its) for its in ends.T])
-        own = reference.shares(self._points[row, columns], columns)
+        own = model.percentiles(self._points[row, columns], columns)
         return {
             feature.name: GeneRanges(_percentile(share), inside, outside)
             for feature, share, inside, outside in zip(features, own, *sides, strict=True)

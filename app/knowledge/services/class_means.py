@@ -39,7 +39,7 @@ class ClassMeans:
         columns = [column_of[gene] for gene in dict.fromkeys(genes) if gene in column_of]
         tree, typical = means.tree, means.scale.typical[columns]
         finest = np.ma.masked_array(
-            np.clip(100 * (means.means[:, columns] * means.spread[columns] + typical), 0, 100),
+            np.clip(100 * means.percentiles(means.means[:, columns], columns), 0, 100),
             ~means.measured[:, columns][[list(tree.parents).index(label) for label in means.finest]],
         )
         by_class = {

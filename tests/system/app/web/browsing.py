@@ -60,6 +60,15 @@ def diagnose(page, file):
     expect(page.locator("#result h2")).to_be_visible()
 
 
+def add_cohort(page, name, matrix, table):
+    page.goto("/cohorts")
+    page.get_by_label("Expression matrix").set_input_files(matrix)
+    page.get_by_label("Sample table").set_input_files(table)
+    page.get_by_label("Name of the cohort").fill(name)
+    page.get_by_label("Label column", exact=True).fill("kind")
+    click(page, "Add the cohort")
+
+
 def store(site, *names):
     answer = site.http.post("/api/samples", files={"file": ("batch.tsv", batch(*names)["buffer"])})
     return [one["id"] for one in answer.raise_for_status().json()["items"]]

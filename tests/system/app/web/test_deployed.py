@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.made_up import MadeUp
 from tests.running import Server
-from tests.system.app.web.browsing import TOKEN, click, store
+from tests.system.app.web.browsing import TOKEN, add_cohort, click, store
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; events {}
@@ -85,12 +85,7 @@ def test_a_cohort_added_from_the_page_is_evaluated_on_dask(open_tab, data_dir, t
         Server(data_dir, dask_scheduler=cluster.scheduler_address, query_workers=1) as server,
         open_tab(server.url) as page,
     ):
-        page.goto("/cohorts")
-        page.get_by_label("Expression matrix").set_input_files(matrix)
-        page.get_by_label("Sample table").set_input_files(table)
-        page.get_by_label("Name of the cohort").fill("lab")
-        page.get_by_label("Label column", exact=True).fill("kind")
-        click(page, "Add the cohort")
+        add_cohort(page, "lab", matrix, table)
         expect(page.locator("h1")).to_have_text("lab", timeout=180_000)
         expect(page.locator("article.card")).to_contain_text("right for 24 of 24")
         assert cluster.scheduler.n_tasks > 0

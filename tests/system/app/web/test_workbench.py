@@ -11,7 +11,16 @@ from playwright.sync_api import expect
 from app.data.bundled import EXAMPLE
 from tests.made_up import MadeUp, tsv
 from tests.running import cnskb
-from tests.system.app.web.browsing import READ_TOKEN, TOKEN, click, downloaded, drawn, rows_of, was_refused
+from tests.system.app.web.browsing import (
+    READ_TOKEN,
+    TOKEN,
+    add_cohort,
+    click,
+    downloaded,
+    drawn,
+    rows_of,
+    was_refused,
+)
 
 WARNING = "not for clinical use"
 CLASSES = ("<b>bold</b>", "</script> 'a/b'", "=1+1", "髓母 &amp;")
@@ -151,12 +160,7 @@ def test_adding_using_and_deleting_a_cohort_whose_names_stay_text(page, site, tm
     made_up = MadeUp(CLASSES)
     matrix, table = made_up.written(tmp_path)
     page.set_viewport_size({"width": 375, "height": 700})
-    page.goto("/cohorts")
-    page.get_by_label("Expression matrix").set_input_files(matrix)
-    page.get_by_label("Sample table").set_input_files(table)
-    page.get_by_label("Name of the cohort").fill("posted")
-    page.get_by_label("Label column", exact=True).fill("kind")
-    click(page, "Add the cohort")
+    add_cohort(page, "posted", matrix, table)
     expect(page.get_by_role("alert")).to_contain_text("Choose another name")
     was_refused(page, 409)
     page.get_by_label("Name of the cohort").fill(COHORT)
